@@ -1,0 +1,1 @@
+"""Utterances in, new utterances out."""

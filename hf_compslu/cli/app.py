@@ -1,0 +1,27 @@
+"""The entry point of `compslu`."""
+
+import os
+import sys
+
+import typer
+
+from hf_compslu.core.errors import CompSLUError
+
+app = typer.Typer(
+    help="Turn a sentence into an intent and slots, learned from a few short examples.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Python would fail again when it flushes stdout at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (CompSLUError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)
