@@ -1,0 +1,1 @@
+"""The public corpora, their splits, and their `datasets` builder."""
