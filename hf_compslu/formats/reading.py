@@ -1,0 +1,108 @@
+"""Files, folders and datasets in; a corpus out."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from hf_compslu.core.corpus import Corpus
+from hf_compslu.core.errors import CompSLUError, Location
+from hf_compslu.formats.assembly import assemble
+from hf_compslu.formats.detection import read_file
+from hf_compslu.formats.draft import Draft
+from hf_compslu.formats.folders import read_folder
+from hf_compslu.formats.records import dataset_records, read_records
+from hf_compslu.formats.seq import SEQ_FILES
+from hf_compslu.formats.split_names import TRAIN, splits_of
+
+
+def read(*paths: str | PathLike[str], split: str | None = None) -> Corpus:
+    """Read files and folders of any format, or raise at what can't be read.
+
+    Where a folder or a file holds several splits, `split` picks one: by default, the training data.
+    """
+    whole = Draft()
+    for path in _distinct(paths):
+        whole.extend(_pick(_read_path(path), split, Location(str(path))))
+    return _complete(whole, ", ".join(map(str, paths)), split)
+
+
+def read_dataset(dataset: Iterable[Any], split: str | None = None) -> Corpus:
+    """Read a `datasets.Dataset`, or any dicts, in one of the forms of a JSONL line."""
+    draft = Draft()
+    read_records(dataset_records(dataset), draft)
+    return _complete(_pick(draft, split, Location("dataset")), "the dataset", split)
+
+
+def read_splits(*paths: str | PathLike[str]) -> dict[str, Corpus]:
+    """Everything in the paths, by split, for checking: what can't be read is a finding, not an exception.
+
+    Here the names of the paths count too, so `train.jsonl` and `test.jsonl` are two splits.
+    """
+    distinct = _distinct(paths)
+    drafts = {TRAIN: Draft()}
+    for path, named in zip(distinct, splits_of([Path(path.name) for path in distinct]), strict=True):
+        draft = _read_path(path)
+        for split, part in [(named or TRAIN, draft), *draft.splits.items()]:
+            drafts.setdefault(split, Draft()).extend(part)
+    return {split: assemble(draft) for split, draft in drafts.items()}
+
+
+def _distinct(paths: Iterable[str | PathLike[str]]) -> list[Path]:
+    """Each source once, although `atis/train/*` names three files of it."""
+    distinct: dict[Path, Path] = {}
+    for path in (Path(path).expanduser() for path in paths):
+        if not path.exists():
+            raise CompSLUError("no such file or folder", Location(str(path)))
+        path = path.with_name(SEQ_FILES[0]) if path.name in SEQ_FILES and path.is_file() else path
+        distinct.setdefault(path.resolve(), path)
+    return list(distinct.values())
+
+
+def _read_path(path: Path) -> Draft:
+    draft = Draft()
+    with draft.attempt(Location(str(path))):
+        (read_folder if path.is_dir() else read_file)(path, draft)
+    return draft
+
+
+def _pick(draft: Draft, split: str | None, source: Location) -> Draft:
+    """One split of a source. Examples that no name marks are training data, unless they are all that there is."""
+    parts = dict(draft.splits)
+    if not parts:
+        return draft
+    if draft.examples or TRAIN in parts:
+        draft.extend(parts.get(TRAIN, Draft()))
+        parts[TRAIN], picked = draft, Draft()
+    else:
+        picked = draft
+    wanted = split or TRAIN
+    if wanted not in parts:
+        if len(parts) > 1:
+            raise CompSLUError(
+                f"there is no {wanted} split here, only {' and '.join(parts)}; name a file in it", source
+            )
+        [wanted] = parts
+        if split is not None:
+            picked.report("warning", "split", f"this is named as {wanted} data, but is read as {split} data", source)
+    picked.extend(parts.pop(wanted))
+    for name, part in parts.items():
+        if part.examples:
+            files = dict.fromkeys(Location(e.location.path) for e in part.examples if e.location)
+            message = f"the {name} split, of {len(part.examples):,} examples, is left out of the {wanted} data"
+            for file in files:
+                picked.report("note" if wanted in draft.splits else "warning", "split", message, file)
+    return picked
+
+
+def _complete(draft: Draft, source: str, split: str | None) -> Corpus:
+    corpus = assemble(draft)
+    errors = [finding for finding in corpus.findings if finding.severity == "error"]
+    if errors:
+        others = sum(len(error.locations) for error in errors) - 1
+        more = f" (and {others:,} more; `compslu check` lists them all)" if others else ""
+        raise CompSLUError(errors[0].message + more, errors[0].locations[0])
+    if not corpus.utterances:
+        reasons = "".join(f"\n  {finding}" for finding in corpus.findings[:5])
+        raise CompSLUError(f"there are no {f'{split} ' if split else ''}examples in {source}{reasons}")
+    return corpus
