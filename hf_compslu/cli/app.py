@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from hf_compslu.cli.serve import serve
 from hf_compslu.core.errors import CompSLUError
 
 app = typer.Typer(
@@ -13,6 +14,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(serve)
 
 
 def main() -> None:
