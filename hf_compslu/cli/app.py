@@ -5,7 +5,10 @@ import sys
 
 import typer
 
+from hf_compslu.cli.check import check
+from hf_compslu.cli.convert import convert
 from hf_compslu.cli.serve import serve
+from hf_compslu.cli.split import split
 from hf_compslu.core.errors import CompSLUError
 
 app = typer.Typer(
@@ -14,6 +17,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(check)
+app.command()(convert)
+app.command()(split)
 app.command()(serve)
 
 

@@ -136,7 +136,7 @@ def _thin(what: str, groups: Groups, declared: Iterable[str], minimum: int) -> I
         group = groups.get(name, [])
         if len(group) < minimum:
             message = f"the {what} {name!r} has {_examples(len(group))}; give it at least {minimum}"
-            yield Finding("warning", f"thin-{what}", message, _places(group))
+            yield Finding("warning", f"thin-{what}", message, _places(group[:1]))
 
 
 def _values(schema: Schema, slots: Groups) -> Iterator[Finding]:
@@ -185,4 +185,5 @@ def _overlap(texts: Groups, test_texts: Groups) -> Iterator[Finding]:
 def _untrained(what: str, tested: Groups, trained: Groups) -> Iterator[Finding]:
     for name, group in tested.items():
         if name not in trained:
-            yield Finding("warning", "untrained-label", f"the {what} {name!r} has no training example", _places(group))
+            message = f"the {what} {name!r} has {_examples(len(group))} held out, but none to train on"
+            yield Finding("warning", "untrained-label", message, _places(group[:1]))

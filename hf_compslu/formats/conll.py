@@ -67,7 +67,7 @@ def _sentences(text: str) -> Iterator[_Sentence]:
         line = line.strip()
         row = line.split()
         if "\t" in line and len(row) != line.count("\t") + 1:
-            row = [cell.strip() for cell in line.split("\t") if cell.strip()]  # Tabs allow a space inside a word.
+            row = _cells(line)
         if not row or row[0] == "-DOCSTART-":
             if sentence.rows:
                 yield sentence
@@ -82,6 +82,13 @@ def _sentences(text: str) -> Iterator[_Sentence]:
         else:
             sentence.lines.append(number)
             sentence.rows.append(row)
+
+
+def _cells(line: str) -> list[str]:
+    """Tabs allow a space inside a word, and after a word's number even a blank word."""
+    cells = [cell.strip() for cell in line.split("\t")]
+    keeps_blank = len(cells) > 3 and cells[0].isdigit()
+    return [cell for index, cell in enumerate(cells) if cell or (keeps_blank and index == 1)]
 
 
 def _is_comment(line: str, row: list[str]) -> bool:

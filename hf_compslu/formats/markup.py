@@ -17,9 +17,12 @@ _PARENTHESES = r"\((?P<inside>(?:[^()\[]|\([^()\[]*+\))*+)\)"
 _RASA = re.compile(rf"\[(?P<text>[^\[\]]*+)\](?:{_PARENTHESES}|(?=\{{|\[\s*+\{{))")
 _SNIPS = re.compile(rf"\[(?P<slot>[^\[\]:]++)(?::(?P<entity>[^\[\]]*+))?\](?:{_PARENTHESES}|(?!\())")
 _MASSIVE = re.compile(r"\[(?P<slot>[^\[\]:]++):\s*+(?P<text>[^\[\]]*+)\]")
-_BROKEN_RASA = re.compile(r"\][({（]|\]\s++(?:\([\w.:-]++\)|\{)|\[[^\[\]()]*+\([\w.-]++\)(?![^\[\]]*+\])")
+_BROKEN_RASA = re.compile(r"\](?:[({（]|\[\s*+\{)|\]\s++(?:\([\w.:-]++\)|\{)|\[[^\[\]()]*+\([\w.-]++\)(?![^\[\]]*+\])")
 _LINK = re.compile(r"\s*(?:\w++://|www\.|mailto:|#|\.{0,2}/)")
 _QUOTES = "\"'`“”‘’„«»"
+# Rasa doesn't insist on commas between the entities of a list.
+_BEFORE_OBJECT = re.compile(r"[\s,]*+(?=\{)")
+_LIST_END = re.compile(r"[\s,]*+\]")
 _JSON = json.JSONDecoder()
 
 
@@ -52,13 +55,21 @@ def _rasa_entities(match: re.Match[str]) -> tuple[list[dict[str, Any]], int]:
         if not name.strip().strip(_QUOTES).strip() or _LINK.match(inside):
             return [], 0
         return [{"entity": name, "value": value}], match.end()
-    try:
-        data, end = _JSON.raw_decode(match.string, match.end())
-    except (ValueError, RecursionError):
-        return [], 0
-    entities = data if isinstance(data, list) else [data]
-    well_formed = all(isinstance(entity, dict) and isinstance(entity.get("entity"), str) for entity in entities)
-    return entities if well_formed else [], end
+    markup, entities = match.string, []
+    several = markup[match.end()] == "["
+    end = match.end() + several
+    while gap := _BEFORE_OBJECT.match(markup, end):
+        try:
+            entity, end = _JSON.raw_decode(markup, gap.end())
+        except (ValueError, RecursionError):
+            return [], 0
+        if not isinstance(entity.get("entity"), str):
+            return [], 0
+        entities.append(entity)
+        if not several:
+            return entities, end
+    closing = _LIST_END.match(markup, end)
+    return (entities, closing.end()) if closing else ([], 0)
 
 
 def _report_leftovers(text: str, draft: Draft, location: Location) -> None:

@@ -1,6 +1,9 @@
 """Files, folders and datasets in; a corpus out."""
 
+import os
+from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +16,7 @@ from hf_compslu.formats.draft import Draft
 from hf_compslu.formats.folders import read_folder
 from hf_compslu.formats.records import dataset_records, read_records
 from hf_compslu.formats.seq import SEQ_FILES
-from hf_compslu.formats.split_names import TRAIN, splits_of
+from hf_compslu.formats.split_names import TEST, TRAIN, splits_of
 
 
 def read(*paths: str | PathLike[str], split: str | None = None) -> Corpus:
@@ -22,8 +25,13 @@ def read(*paths: str | PathLike[str], split: str | None = None) -> Corpus:
     Where a folder or a file holds several splits, `split` picks one: by default, the training data.
     """
     whole = Draft()
-    for path in _distinct(paths):
+    sources = _sources(paths)
+    for path, named in sources.items():
         whole.extend(_pick(_read_path(path), split, Location(str(path))))
+        if named == TEST and split in (None, TRAIN) and set(sources.values()) != {TEST}:
+            whole.report(
+                "warning", "split", "this is named as test data, but is read with the rest", Location(str(path))
+            )
     return _complete(whole, ", ".join(map(str, paths)), split)
 
 
@@ -39,24 +47,26 @@ def read_splits(*paths: str | PathLike[str]) -> dict[str, Corpus]:
 
     Here the names of the paths count too, so `train.jsonl` and `test.jsonl` are two splits.
     """
-    distinct = _distinct(paths)
-    drafts = {TRAIN: Draft()}
-    for path, named in zip(distinct, splits_of([Path(path.name) for path in distinct]), strict=True):
+    drafts: dict[str, Draft] = {}
+    for path, named in _sources(paths).items():
         draft = _read_path(path)
         for split, part in [(named or TRAIN, draft), *draft.splits.items()]:
             drafts.setdefault(split, Draft()).extend(part)
     return {split: assemble(draft) for split, draft in drafts.items()}
 
 
-def _distinct(paths: Iterable[str | PathLike[str]]) -> list[Path]:
-    """Each source once, although `atis/train/*` names three files of it."""
+def _sources(paths: Iterable[str | PathLike[str]]) -> dict[Path, str | None]:
+    """Each source once, although `atis/train/*` names three files of it, with the split that sets it apart by name."""
     distinct: dict[Path, Path] = {}
     for path in (Path(path).expanduser() for path in paths):
         if not path.exists():
             raise CompSLUError("no such file or folder", Location(str(path)))
         path = path.with_name(SEQ_FILES[0]) if path.name in SEQ_FILES and path.is_file() else path
         distinct.setdefault(path.resolve(), path)
-    return list(distinct.values())
+    if not distinct:
+        raise CompSLUError("no data was given")
+    common = os.path.commonpath(list(distinct))
+    return dict(zip(distinct.values(), splits_of([path.relative_to(common) for path in distinct]), strict=True))
 
 
 def _read_path(path: Path) -> Draft:
@@ -71,11 +81,12 @@ def _pick(draft: Draft, split: str | None, source: Location) -> Draft:
     parts = dict(draft.splits)
     if not parts:
         return draft
+    # What belongs to no split goes with whichever is picked: a line that can't be read may be of any.
+    picked = Draft(places=draft.places, schemas=draft.schemas)
+    unmarked = replace(draft, places=defaultdict(list), schemas=[])
     if draft.examples or TRAIN in parts:
-        draft.extend(parts.get(TRAIN, Draft()))
-        parts[TRAIN], picked = draft, Draft()
-    else:
-        picked = draft
+        unmarked.extend(parts.get(TRAIN, Draft()))
+        parts[TRAIN] = unmarked
     wanted = split or TRAIN
     if wanted not in parts:
         if len(parts) > 1:
@@ -86,13 +97,21 @@ def _pick(draft: Draft, split: str | None, source: Location) -> Draft:
         if split is not None:
             picked.report("warning", "split", f"this is named as {wanted} data, but is read as {split} data", source)
     picked.extend(parts.pop(wanted))
+    by_design = wanted in draft.splits and bool(draft.splits[wanted].examples)
+    if wanted == TRAIN and by_design and parts:
+        for file in _files(draft):
+            picked.report("warning", "split", "examples of no named split are read as training data", file)
     for name, part in parts.items():
-        if part.examples:
-            files = dict.fromkeys(Location(e.location.path) for e in part.examples if e.location)
-            message = f"the {name} split, of {len(part.examples):,} examples, is left out of the {wanted} data"
-            for file in files:
-                picked.report("note" if wanted in draft.splits else "warning", "split", message, file)
+        for file in _files(part):
+            message = f"{name} data is left out of the {wanted} split"
+            picked.report("note" if by_design else "warning", "split", message, file)
+        for (severity, kind, message), locations in () if part.examples else part.places.items():
+            picked.places["note" if severity == "error" else severity, kind, message] += locations
     return picked
+
+
+def _files(draft: Draft) -> list[Location]:
+    return [Location(path) for path in dict.fromkeys(e.location.path for e in draft.examples if e.location)]
 
 
 def _complete(draft: Draft, source: str, split: str | None) -> Corpus:

@@ -49,6 +49,7 @@ def dataset_records(dataset: Any) -> Iterator[tuple[Any, Location]]:
 def read_records(records: Iterable[tuple[Any, Location]], draft: Draft) -> None:
     layouts: dict[tuple[str, ...], _Layout] = {}
     for record, location in records:
+        own = draft
         try:
             keys = tuple(as_mapping(record, "an example", location))
             layout = layouts.get(keys)
@@ -57,7 +58,7 @@ def read_records(records: Iterable[tuple[Any, Location]], draft: Draft) -> None:
             own = draft.of_split(split_named(str(record[layout.split])) if layout.split else None)
             layout.read(record, own, location)
         except CompSLUError as error:
-            draft.fail(error, location)
+            own.fail(error, location)
 
 
 class _Layout:

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
+# What `compslu split` puts in neither of its sets.
+UNUSED = "unused"
 SPLIT_FIELDS = ("partition", "split")
 
 _SPLITS = {
     **dict.fromkeys(("train", "training", "trainset"), TRAIN),
     **dict.fromkeys(("dev", "devel", "devset", "val", "valid", "validation", "testa"), VALIDATION),
     **dict.fromkeys(("test", "tests", "testing", "testset", "testb", "eval", "holdout", "heldout"), TEST),
+    UNUSED: UNUSED,
 }
 # Words that leave no doubt about a name: `test_data` is test data, while `blood_test` may be a topic.
 _GENERIC = {"data", "dataset", "set", "split", "nlu", "examples", "utterances", "stories", "merged"}
