@@ -12,7 +12,7 @@ from hf_compslu.core.corpus import Corpus, Finding
 from hf_compslu.core.schema import Schema
 
 Data = Annotated[
-    list[str], typer.Argument(metavar="DATA...", help="Files, folders or dataset configs.", show_default=False)
+    list[str], typer.Argument(metavar="DATA", help="Files, folders or dataset configs.", show_default=False)
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier output at the same path.")]
 

@@ -76,6 +76,10 @@ def _places(utterances: Iterable[Utterance]) -> tuple[Location, ...]:
     return tuple(dict.fromkeys(utterance.location for utterance in utterances if utterance.location))
 
 
+def _quoted(text: str) -> str:
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
 def _marked(utterance: Utterance, slot: Slot) -> str:
     return f"[{utterance.value(slot):.60}]({slot.name})"
 
@@ -97,7 +101,7 @@ def _spans(utterances: Iterable[Utterance]) -> Iterator[Finding]:
             if covered and (units[covered[0]][0] < slot.start or units[covered[-1]][1] > slot.end):
                 widened = text[units[covered[0]][0] : units[covered[-1]][1]]
                 message = (
-                    f"{_marked(utterance, slot)} starts or ends inside a word; training widens it to {widened!r:.80}"
+                    f"{_marked(utterance, slot)} starts or ends inside a word; training widens it to {_quoted(widened)}"
                 )
                 yield Finding("warning", "inside-word", message, _places([utterance]))
 
@@ -108,7 +112,7 @@ def _duplicates(texts: Groups) -> Iterator[Finding]:
             continue
         intents = dict.fromkeys(u.intent for u in group if u.intent is not None or u.out_of_scope)
         markings = {tuple((slot.name, _folded(u.value(slot)).rstrip(".")) for slot in u.slots): u for u in group}
-        text = f"{group[0].text!r:.80}"
+        text = _quoted(group[0].text)
         if len(intents) > 1:
             names = " and ".join("no intent" if intent is None else repr(intent) for intent in intents)
             yield Finding("warning", "conflict", f"{text} occurs under {names:.200}", _places(group))
@@ -178,7 +182,7 @@ def _without_intent(utterances: Sequence[Utterance]) -> Iterator[Finding]:
 def _overlap(texts: Groups, test_texts: Groups) -> Iterator[Finding]:
     for text, group in test_texts.items():
         if text in texts:
-            message = f"{group[0].text!r:.80} is held out but also in the training data, which flatters the scores"
+            message = f"{_quoted(group[0].text)} is held out but also in the training data, which flatters the scores"
             yield Finding("warning", "train-test-overlap", message, _places([texts[text][0], *group, *texts[text]]))
 
 

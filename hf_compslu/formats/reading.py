@@ -83,10 +83,10 @@ def _pick(draft: Draft, split: str | None, source: Location) -> Draft:
         return draft
     # What belongs to no split goes with whichever is picked: a line that can't be read may be of any.
     picked = Draft(places=draft.places, schemas=draft.schemas)
-    unmarked = replace(draft, places=defaultdict(list), schemas=[])
     if draft.examples or TRAIN in parts:
-        unmarked.extend(parts.get(TRAIN, Draft()))
-        parts[TRAIN] = unmarked
+        parts[TRAIN] = Draft()
+        parts[TRAIN].extend(replace(draft, places=defaultdict(list), schemas=[]))
+        parts[TRAIN].extend(draft.splits.get(TRAIN, Draft()))
     wanted = split or TRAIN
     if wanted not in parts:
         if len(parts) > 1:
