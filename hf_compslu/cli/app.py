@@ -7,6 +7,8 @@ import typer
 
 from hf_compslu.cli.check import check
 from hf_compslu.cli.convert import convert
+from hf_compslu.cli.evaluate import evaluate
+from hf_compslu.cli.publish import publish
 from hf_compslu.cli.serve import serve
 from hf_compslu.cli.split import split
 from hf_compslu.core.errors import CompSLUError
@@ -21,6 +23,8 @@ app.command()(check)
 app.command()(convert)
 app.command()(split)
 app.command()(serve)
+app.command()(evaluate)
+app.command()(publish)
 
 
 def main() -> None:
