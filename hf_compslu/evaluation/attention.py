@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.cells import cell_len
@@ -11,9 +10,7 @@ from hf_compslu.core.tags import covering_units
 from hf_compslu.core.units import split_units
 from hf_compslu.core.utterance import Slot
 from hf_compslu.evaluation.rendering import TEMPLATES
-
-if TYPE_CHECKING:
-    from hf_compslu.parsing.parser import Parser
+from hf_compslu.parsing.parser import Parser
 
 _RED, _WHITE, _BLUE = (232, 150, 135), (250, 248, 245), (24, 78, 160)
 
@@ -46,7 +43,7 @@ class AttentionMap:
         return self.to_svg()
 
 
-def attention_map(parser: "Parser", text: str, slots: Iterable[Slot] | None = None) -> AttentionMap:
+def attention_map(parser: Parser, text: str, slots: Iterable[Slot] | None = None) -> AttentionMap:
     """The map of a text, with a box around the rows of `slots`, or else of the slots that the model finds."""
     units, weights = parser.attention(text)
     if slots is None:

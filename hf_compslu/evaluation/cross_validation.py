@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
@@ -17,12 +17,10 @@ from hf_compslu.corpora.loading import load
 from hf_compslu.evaluation.metrics import judge
 from hf_compslu.evaluation.result import Evaluation
 from hf_compslu.evaluation.running import combination_groups, parse_examples
-
-if TYPE_CHECKING:
-    from hf_compslu.parsing.parser import Parser
+from hf_compslu.parsing.parser import Parser
 
 
-def cross_validate(data: Any, folds: int, train: Callable[[Corpus, Path], "Parser"], seed: int = 0) -> Evaluation:
+def cross_validate(data: Any, folds: int, train: Callable[[Corpus, Path], Parser], seed: int = 0) -> Evaluation:
     """Train on all folds but one and parse that one, in turn; then score all the parses together.
 
     `train` takes data and an output folder, as `hf_compslu.train` does. The models are not kept.

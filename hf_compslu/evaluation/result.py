@@ -3,12 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hf_compslu.evaluation import metrics, resampling
-
-if TYPE_CHECKING:
-    from hf_compslu.parsing.parser import Parser
+from hf_compslu.parsing.parser import Parser
 
 # Every way in which a summary may group the examples, with its title.
 GROUPINGS = {
@@ -27,7 +25,7 @@ class Evaluation:
     outcomes: list[metrics.Outcome] = field(repr=False)
     groups: Mapping[str, Sequence[str | int]] = field(default_factory=dict, repr=False)
     notes: tuple[str, ...] = ()
-    parser: "Parser | None" = field(default=None, repr=False)
+    parser: Parser | None = field(default=None, repr=False)
 
     def summary(self, other: "Evaluation | None" = None) -> dict[str, Any]:
         """The scores with their intervals and breakdowns, ready for `json.dumps`; and their gaps to `other`'s."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.console import Console
 from rich.progress import track
@@ -16,9 +16,7 @@ from hf_compslu.corpora.loading import load
 from hf_compslu.evaluation.metrics import judge
 from hf_compslu.evaluation.predictions import read_predictions
 from hf_compslu.evaluation.result import Evaluation
-
-if TYPE_CHECKING:
-    from hf_compslu.parsing.parser import Parser
+from hf_compslu.parsing.parser import Parser
 
 _STEP = 256
 _GIVEN_INTENT = "The model has no intent head, so it was told each example's intent."
@@ -43,8 +41,6 @@ def evaluate_examples(system: Any, gold: Sequence[Utterance], *, schema: Any = N
     if is_predictions_file(system):
         return Evaluation(str(system), judge(gold, read_predictions(Path(system), gold)), groups)
 
-    from hf_compslu.parsing.parser import Parser
-
     is_named = isinstance(system, str | os.PathLike)
     parser = Parser.load(system) if is_named else system
     if schema is not None:
@@ -63,7 +59,7 @@ def is_predictions_file(system: Any) -> bool:
     return not path.is_dir() and (path.exists() or path.suffix in (".json", ".jsonl"))
 
 
-def parse_examples(parser: "Parser", examples: Sequence[Utterance]) -> list[Parse]:
+def parse_examples(parser: Parser, examples: Sequence[Utterance]) -> list[Parse]:
     """Parse each example's text. A model that has domains but no intent head is told the example's intent."""
     by_domain: dict[str | None, list[int]] = {}
     for index, example in enumerate(examples):
@@ -83,7 +79,7 @@ def combination_groups(examples: Sequence[Utterance], seen: Collection[frozenset
     return ["seen" if example.combination in seen else "novel" for example in examples]
 
 
-def notes_on(parser: "Parser", examples: Sequence[Utterance]) -> tuple[str, ...]:
+def notes_on(parser: Parser, examples: Sequence[Utterance]) -> tuple[str, ...]:
     """What the reader of the scores should know about how this model met this data."""
     notes = [_GIVEN_INTENT] if any(_domain(parser, example) for example in examples) else []
     intents = {example.intent for example in examples if example.intent is not None} if parser.intents else set()
@@ -99,5 +95,5 @@ def notes_on(parser: "Parser", examples: Sequence[Utterance]) -> tuple[str, ...]
     return tuple(notes)
 
 
-def _domain(parser: "Parser", example: Utterance) -> str | None:
+def _domain(parser: Parser, example: Utterance) -> str | None:
     return example.intent if not parser.intents and example.intent in parser.schema.intents else None
