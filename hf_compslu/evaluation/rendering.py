@@ -9,7 +9,7 @@ def percent(value: float) -> str:
 
 def points(value: float) -> str:
     """A difference between two scores, in percentage points."""
-    return f"{100 * value:+.1f}".replace("-", "−")
+    return f"{100 * value:+.1f}".replace("-", "−") if value else "0.0"
 
 
 def p_value(value: float) -> str:

@@ -28,12 +28,13 @@ def print_summary(summary: Mapping[str, Any]) -> None:
     if summary.get("confusions"):
         rows = [(row["gold"], row["predicted"] or "nothing", f"{row['count']:,}") for row in summary["confusions"]]
         tables.append(_worst(("Gold intent", "Taken for", "Examples"), rows))
+        tables[-1].columns[1].justify = "left"
     if "by_slot" in summary:
         tables.append(_labels("Slot", summary["by_slot"]))
     for table in tables:
         console.print("", table)
     for note in summary["notes"]:
-        console.print(f"\n{note}", soft_wrap=True)
+        console.print(f"\n{_printable(note)}", soft_wrap=True)
 
 
 def _scores(summary: Mapping[str, Any]) -> Table:
@@ -99,5 +100,10 @@ def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
     for index, heading in enumerate(headings):
         table.add_column(heading, justify="right" if index else "left", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(_printable, row))
     return table
+
+
+def _printable(text: str) -> str:
+    """A label must not steer the terminal."""
+    return text if text.isprintable() else repr(text)[1:-1]

@@ -9,7 +9,7 @@ from hf_compslu.formats import write_jsonl
 from hf_compslu.parsing.parser import Parser
 from tests.labelled import example, parse
 
-GOLD = [example(f"to [{city}](city)", "fly") for city in ("Oslo", "Rome", "Lima")] + [example("stop", "[/bold]halt")]
+GOLD = [example(f"to [{city}](city)", "fly") for city in ("Oslo", "Rome", "Lima")] + [example("stop", "[/bold]halt\x1b")]
 ANSWERS = [
     parse("to [Oslo](city)", "fly"),
     parse("to [Rome](city)", "fly"),
@@ -37,7 +37,7 @@ def test_tables_show_percentages_and_labels_as_typed(run):
     code, out, _ = run("answers.jsonl", "gold.jsonl", "--compare", "gold.jsonl")
     rows = [" ".join(line.split()) for line in out.splitlines()]
     assert code == 0
-    assert "[/bold]halt fly 1" in rows
+    assert r"[/bold]halt\x1b fly 1" in rows
     assert "city 80.0 100.0 66.7 3 2" in rows
     assert any(row.startswith("Intent accuracy 100.0 −25.0") for row in rows)
 
