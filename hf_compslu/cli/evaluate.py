@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hf_compslu.cli.common import Overwrite, print_findings
+from hf_compslu.cli.common import Overwrite
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
+from hf_compslu.core.messages import print_findings
 from hf_compslu.core.output import check_free, staged
 
 if TYPE_CHECKING:
