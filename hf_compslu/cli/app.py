@@ -8,9 +8,11 @@ import typer
 from hf_compslu.cli.check import check
 from hf_compslu.cli.convert import convert
 from hf_compslu.cli.evaluate import evaluate
+from hf_compslu.cli.predict import predict
 from hf_compslu.cli.publish import publish
 from hf_compslu.cli.serve import serve
 from hf_compslu.cli.split import split
+from hf_compslu.cli.train import train
 from hf_compslu.core.errors import CompSLUError
 
 app = typer.Typer(
@@ -19,6 +21,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(train)
+app.command()(predict)
 app.command()(check)
 app.command()(convert)
 app.command()(split)

@@ -5,8 +5,8 @@ import regex
 Span = tuple[int, int]
 
 # No space marks where a value ends in these scripts, so each character is a unit.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
-_LETTER = rf"[\p{{L}}--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
+_LETTER = rf"[\p{{L}}--[{UNSPACED}]]"
 _UNIT = regex.compile(
     rf"""
     {_LETTER} (?: {_LETTER} | \p{{M}} | [\u00ad\u200c\u200d](?={_LETTER}) )*  # a word, with accents and joiners

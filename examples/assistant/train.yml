@@ -1,0 +1,182 @@
+# A small assistant, in Rasa's format. The sentences are model-written and model-labelled.
+version: "3.1"
+nlu:
+  - intent: book_trip
+    examples: |
+      - fly to [Oslo](destination)
+      - I need a ticket to [Lisbon](destination)
+      - get me to [Buenos Aires](destination) [on Friday](time)
+      - book a trip from [Leeds](origin)
+      - from [Cape Town](origin) to [Nairobi](destination) please
+      - any trains leaving [Vienna](origin) [tonight](time)?
+      - reserve [two](seats) seats to [Kyoto](destination)
+      - we are [4](seats) people going to [Porto](destination)
+      - I'd like to travel [business](cabin) class
+      - find an [economy](cabin) fare to [New Delhi](destination)
+      - what flights depart from [Lima](origin)
+      - arrange a journey for [next Monday](time)
+      - [three](seats) tickets out of [Glasgow](origin)
+      - can you book me on a plane to [San Diego](destination)
+      - I want to leave [tomorrow morning](time)
+      - put me in [first](cabin) class to [Montreal](destination)
+      - is there a connection from [Tallinn](origin) to [Riga](destination)?
+      - Book a flight for [6](seats) passengers.
+      - I have to be in [Zürich](destination) by [March 3rd](time)
+      - starting in [Hong Kong](origin), in [premium economy](cabin)
+  - intent: set_reminder
+    examples: |
+      - remind me to [water the plants](task)
+      - wake me at [6 a.m.](time)
+      - set a reminder for [noon](time)
+      - remind me to [pay the rent](task) [on the 1st](time)
+      - don't let me forget to [lock the shed](task)
+      - [tomorrow at 9](time), remind me to [call the dentist](task)
+      - I must remember to [renew my passport](task)
+      - give me a nudge at [half past four](time)
+      - set an alarm for [7:15](time)
+      - remind me [this evening](time) to [take out the bins](task)
+      - make a reminder to [feed the cat](task)
+      - alert me [next Tuesday at 3pm](time)
+      - Please remind me to [send the invoice](task).
+      - ping me about [the parents' evening](task) [on Thursday](time)
+      - get me up at [5.30 a.m.](time)
+      - can you remind me to [stretch](task)
+      - new reminder: [pick up the parcel](task)
+  - intent: set_timer
+    examples: |
+      - set a timer for [ten minutes](duration)
+      - count down [90 seconds](duration)
+      - start a [half an hour](duration) timer
+      - time the [pasta](label) for [eleven minutes](duration)
+      - I need a timer called [laundry](label)
+      - tell me when [two hours](duration) are up
+      - [5 minute](duration) timer please
+      - put [45 minutes](duration) on the clock for the [bread](label)
+      - start a timer
+      - begin a countdown of [an hour](duration)
+      - run a [tea](label) timer for [3 minutes](duration)
+      - Timer for the [oven](label), [twenty five minutes](duration).
+  - intent: add_to_list
+    examples: |
+      - add [milk](item) to my [shopping](list) list
+      - we're out of [olive oil](item)
+      - put [batteries](item) on the list
+      - add [salt](item), [basil](item), [thyme](item)
+      - I need to buy [rice](item) and [lentils](item)
+      - stick [sun cream](item) on the [packing](list) list
+      - add [eggs](item) [flour](item) and [butter](item)
+      - note down [two](quantity) [lemons](item)
+      - put [6](quantity) [light bulbs](item) on the [hardware](list) list
+      - we need more [coffee beans](item)
+      - write [stamps](item) on my [errands](list) list
+      - Add [onions](item), [garlic](item) and [ginger](item).
+      - can you add [three](quantity) [avocados](item)
+      - [paper plates](item) for the [party](list) list
+      - include [a dozen](quantity) [bagels](item) in the [grocery](list) list
+      - put [soap](item), [sponges](item) on there too
+  - intent: play_music
+    examples: |
+      - play some [jazz](genre)
+      - put on something by [Nina Simone](artist)
+      - I want to hear [Clair de Lune](song)
+      - play [Mozart](artist) in the [kitchen](room)
+      - let's have [bossa nova](genre) music
+      - play [Here Comes the Sun](song) by [the Beatles](artist)
+      - start the song [Take Five](song)
+      - some [techno](genre) in the [garage](room), please
+      - can I listen to [Fela Kuti](artist)
+      - shuffle my [folk](genre) records
+      - play music in the [living room](room)
+      - queue up the track [Blue Monday](song)
+      - Anything from [Björk](artist) will do.
+      - I'm in the mood for [hip hop](genre)
+      - stream [Miles Davis](artist) on the [bedroom](room) speaker
+      - play the tune [Feeling Good](song) again
+  - intent: control_lights
+    examples: |
+      - turn [on](state) the lights
+      - switch the [kitchen](room) light [off](state)
+      - dim the [bedroom](room) to [30](brightness) percent
+      - make the lamps [blue](colour)
+      - lights [off](state) in the [hallway](room)
+      - set the brightness to [eighty](brightness)
+      - I want [warm white](colour) light in the [study](room)
+      - it's too dark in the [bathroom](room)
+      - could you put the [porch](room) lamp [on](state)
+      - change the [living room](room) lights to [orange](colour)
+      - bring the lights up to [100](brightness)%
+      - Turn everything [off](state).
+      - [green](colour) lighting at [fifty](brightness) percent
+      - shut [off](state) the lamps in the [attic](room)
+      - brighten the [office](room)
+  - intent: check_weather
+    examples: |
+      - what's the weather like
+      - will it [rain](condition) [tomorrow](time)
+      - forecast for [Madrid](place)
+      - is it [windy](condition) in [Wellington](place)?
+      - how cold will it be [tonight](time)
+      - do I need an umbrella [this afternoon](time)
+      - any [snow](condition) expected around [Lake Tahoe](place)
+      - tell me the temperature in [Accra](place)
+      - is [Saturday](time) going to be [sunny](condition)
+      - weather in [Rio de Janeiro](place) [next week](time)
+      - How hot is it outside?
+      - are there [thunderstorms](condition) coming [on Sunday](time)
+      - what's the outlook for [Helsinki](place)
+      - is there [fog](condition) at [the coast](place)
+      - give me the forecast for [today](time)
+  - intent: send_message
+    examples: |
+      - text [Mum](contact)
+      - tell [Maria](contact) that [I'm running late](message)
+      - send a message to [my landlord](contact)
+      - message [Dad](contact) saying [dinner is ready](message)
+      - let [Priya](contact) know [the door is open](message)
+      - write to [Tom](contact) on [Signal](app)
+      - send [good luck](message) to [Grandma](contact)
+      - drop [Chen](contact) a line by [email](app)
+      - use [WhatsApp](app) to contact [Aunt Rosa](contact)
+      - reply with [see you soon](message)
+      - Text [the babysitter](contact) that [we are on our way](message).
+      - can you send an [SMS](app) to [Yusuf](contact)
+      - send a text saying [call me back](message)
+      - I want to message [Ingrid](contact)
+      - tell [my sister](contact) [happy birthday](message)
+  - intent: order_delivery
+    examples: |
+      - order a [pizza](dish)
+      - deliver it to [12 Elm Rd., Flat 3, Leeds](address)
+      - I'd like [pad thai](dish) delivered
+      - get [two](quantity) [burritos](dish) sent over
+      - bring [sushi](dish) to [48 Harbour Street](address)
+      - send the food to [7 Mill Lane, Apt. 2, Cork](address)
+      - order [4](quantity) [falafel wraps](dish)
+      - can I get a takeaway [tonight](time)
+      - have [chicken curry](dish) here by [8pm](time)
+      - Deliver lunch to [301 Park Ave., Suite 9, Denver](address).
+      - I'm hungry, order me some [ramen](dish)
+      - the delivery address is [5 Quay St., Bristol](address)
+  - intent: cancel
+    examples: |
+      - cancel it
+      - never mind
+      - stop
+      - forget about that
+      - no, undo that
+      - I changed my mind
+      - scrap the last thing
+      - Don't do it.
+      - call it off
+      - abort
+  - intent: greet
+    examples: |
+      - hello
+      - good morning
+      - hey there
+      - hi, this is [Maria](contact)
+      - this is [Jonas](contact)
+      - Hello, my name is [Amara](contact).
+      - evening!
+      - hi, it's [Leo](contact)
+      - hiya, how are you

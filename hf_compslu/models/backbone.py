@@ -1,0 +1,123 @@
+"""Running any Hub encoder on packed rows, with its attention in view."""
+
+import copy
+
+import torch
+from torch import Tensor, nn
+from transformers import MODEL_MAPPING, AutoConfig, AutoModel, PreTrainedConfig, logging
+
+from .kernels import ATTENTION, AttentionInputs, use_byte_dropout
+from .packing import Packing
+
+# Encoders known to give the same states packed as padded. Any other runs padded.
+_PACKABLE = {"bert", "camembert", "distilbert", "electra", "modernbert", "roberta", "xlm-roberta"}
+# A CPU compiles a bfloat16 kernel for each new shape, so training keeps to a few widths.
+_WIDTH_STEP = 16
+
+
+def build_encoder(config: PreTrainedConfig) -> nn.Module:
+    """An encoder with random weights and no pooler. It gets its own config, which no parent's settings can reset."""
+    encoder_class = MODEL_MAPPING[type(config)]
+    recordable = encoder_class._supports_sdpa and encoder_class.is_backend_compatible()
+    encoder = AutoModel.from_config(
+        copy.deepcopy(config), attn_implementation=ATTENTION if recordable else "eager", dtype=torch.get_default_dtype()
+    )
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None
+    use_byte_dropout(encoder)
+    return encoder
+
+
+def _first_position(config: PreTrainedConfig) -> int:
+    offset = config.model_type in {"camembert", "mpnet", "roberta", "xlm-roberta"}
+    return config.pad_token_id + 1 if offset else 0
+
+
+def max_tokens(config: PreTrainedConfig) -> int:
+    """The longest input that the encoder can read, special tokens included."""
+    return getattr(config, "max_position_embeddings", 512) - _first_position(config)
+
+
+def _can_pack(config: PreTrainedConfig, tokens: int) -> bool:
+    # A mask of our own replaces a sliding window, so pack only rows that fit in the window.
+    window = getattr(config, "sliding_window", None)
+    return config.model_type in _PACKABLE and (window is None or tokens <= window + 1)
+
+
+def run_encoder(
+    encoder: nn.Module,
+    input_ids: Tensor,
+    attention_mask: Tensor,
+    extra_embeds: Tensor | None = None,
+    *,
+    token_type_ids: Tensor | None = None,
+    attention_layers: slice | None = None,
+    pack: bool = True,
+) -> tuple[Tensor, tuple[Tensor, ...] | None]:
+    """The last hidden states (batch, tokens, hidden), and the attention (batch, heads, tokens, tokens) of some layers.
+
+    `extra_embeds` (batch, tokens, embedding) are added to the word embeddings. Packing does not show in the result.
+    """
+    embeds = encoder.get_input_embeddings()(input_ids)
+    inputs = {"inputs_embeds": embeds if extra_embeds is None else embeds + extra_embeds}
+    if token_type_ids is not None:
+        inputs["token_type_ids"] = token_type_ids
+    packing = None
+    if pack and input_ids.size(0) > 1 and _can_pack(encoder.config, input_ids.size(1)):
+        packing = Packing.plan(attention_mask, _WIDTH_STEP if encoder.training else 1)
+        inputs = {name: packing.pack(tensor) for name, tensor in inputs.items()}
+        inputs["position_ids"] = packing.positions + _first_position(encoder.config)
+        device = embeds.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else embeds.dtype
+        inputs["attention_mask"] = packing.mask(dtype)
+    else:
+        inputs["attention_mask"] = attention_mask
+
+    attentions = None
+    if attention_layers is None:
+        hidden = encoder(**inputs).last_hidden_state
+    elif encoder.config._attn_implementation == ATTENTION:
+        layers: list[AttentionInputs] = []
+        hidden = encoder(**inputs, recorded_layers=layers).last_hidden_state
+        attentions = tuple(_attention(layer, packing, attention_mask) for layer in layers[attention_layers])
+    else:
+        output = encoder(**inputs, output_attentions=True)
+        hidden, attentions = output.last_hidden_state, output.attentions[attention_layers]
+    return (hidden if packing is None else packing.unpack(hidden)), attentions
+
+
+def _attention(layer: AttentionInputs, packing: Packing | None, attention_mask: Tensor) -> Tensor:
+    if packing is not None:
+        query, key = (packing.unpack(states.transpose(1, 2)).transpose(1, 2) for states in (layer.query, layer.key))
+        layer = AttentionInputs(query, key, attention_mask.bool()[:, None, None, :], layer.scaling)
+    return layer.weights()
+
+
+def load_encoder(name_or_path: str, layers: int | None = None) -> nn.Module:
+    """A pretrained encoder, or its first layers, in float32 and without attention dropout, which is slow on a CPU."""
+    config = AutoConfig.from_pretrained(name_or_path)
+    is_ours = hasattr(config, "schema")
+    encoder_config = config.encoder_config if is_ours else config
+    if layers and layers < encoder_config.num_hidden_layers:
+        encoder_config.num_hidden_layers = layers
+        if getattr(encoder_config, "layer_types", None):
+            encoder_config.layer_types = encoder_config.layer_types[:layers]
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()  # Or else the pretraining heads are listed as unexpected.
+    try:
+        encoder, report = AutoModel.from_pretrained(
+            name_or_path, config=config, dtype=torch.float32, use_safetensors=True, output_loading_info=True
+        )
+    finally:
+        logging.set_verbosity(verbosity)
+    if missing := [key for key in report["missing_keys"] if not key.startswith("pooler.")]:
+        raise OSError(f"{name_or_path} lacks weights of its encoder, such as {min(missing)}")
+    if is_ours:
+        encoder = encoder.encoder
+    for name in ("attention_probs_dropout_prob", "attention_dropout"):
+        if hasattr(encoder.config, name):
+            setattr(encoder.config, name, 0.0)
+    encoder.config.name_or_path = ""  # A local path has no place in a shared model.
+    if hasattr(encoder, "pooler"):
+        encoder.pooler = None
+    return encoder

@@ -1,0 +1,165 @@
+"""The joint model: one encoder, with a head for the intent and a head for BIO tags."""
+
+from typing import Any, Self
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+from transformers import AutoConfig, PreTrainedConfig
+from transformers import initialization as init
+from transformers.configuration_utils import SubConfigSpec
+
+from .backbone import build_encoder, load_encoder, max_tokens, run_encoder
+from .base import SLUConfig, SLUOutput, SLUPreTrainedModel
+
+_MATCH_KINDS = 3  # begins, continues, ends
+# The heads learn much faster than the encoder, so what they feed into it is damped.
+_MATCH_EMBEDDING_SCALE = 0.1
+
+
+class CompSLUConfig(SLUConfig):
+    """
+    Args:
+        encoder_config: The config of any Hub encoder.
+        use_value_matches: Whether the model reads where the text matches known values.
+        share_name_parts: Whether slots such as `city.from` and `city.to` share what is learned of `city`.
+        packing: Whether to pack a batch's utterances into fewer rows, if the encoder allows. No logit changes.
+    """
+
+    model_type = "compslu"
+    sub_configs_defaults = {"encoder_config": SubConfigSpec(config_class=AutoConfig, model_type="bert")}  # noqa: RUF012
+
+    encoder_config: PreTrainedConfig | dict[str, Any] | None = None
+    use_value_matches: bool = False
+    share_name_parts: bool = False
+    packing: bool = True
+
+    def __post_init__(self, **kwargs: Any) -> None:
+        super().__post_init__(**kwargs)
+        self.max_tokens = max_tokens(self.encoder_config)
+        tags = ["O", *(f"{prefix}-{name}" for name in self.slots for prefix in "BI")]
+        self.id2label = dict(enumerate(tags))
+        self.label2id = {tag: index for index, tag in enumerate(tags)}
+
+
+class TagHead(nn.Module):
+    """A tag's weights are its own, plus shared ones for `B`, for `I` and for each dotted part of its slot's name."""
+
+    def __init__(self, hidden_size: int, slots: list[str], share_name_parts: bool) -> None:
+        super().__init__()
+        self.own = nn.Linear(hidden_size, 1 + 2 * len(slots))
+        tag_parts = [{f"{prefix}-", *name.split(".")} for name in slots for prefix in "BI"] if share_name_parts else []
+        parts = sorted(set().union(*tag_parts))
+        self.membership_rows = [[float(part in own) for part in parts] for own in (set(), *tag_parts)]
+        self.membership = nn.Buffer(torch.tensor(self.membership_rows), persistent=False)
+        self.shared = nn.Linear(hidden_size, len(parts), bias=False) if parts else None
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        weight = self.own.weight if self.shared is None else self.own.weight + self.membership @ self.shared.weight
+        return F.linear(hidden, weight, self.own.bias)
+
+
+class MatchReader(nn.Module):
+    """Lets value matches (batch, tokens, slots, 3) inform the encoder, and vote for their tags as context permits."""
+
+    def __init__(self, slots: int, embedding_size: int, hidden_size: int) -> None:
+        super().__init__()
+        self.of_slot = nn.Linear(slots * _MATCH_KINDS, embedding_size, bias=False)
+        self.of_any_slot = nn.Linear(_MATCH_KINDS, embedding_size, bias=False)
+        self.trust = nn.Linear(hidden_size, _MATCH_KINDS * 2)
+
+    def embed(self, matches: Tensor) -> Tensor:
+        return (self.of_slot(matches.flatten(2)) + self.of_any_slot(matches.amax(2))) * _MATCH_EMBEDDING_SCALE
+
+    def vote(self, matches: Tensor, hidden: Tensor) -> Tensor:
+        """(batch, tokens, tags)."""
+        return F.pad((matches @ self.trust(hidden).unflatten(-1, (_MATCH_KINDS, 2))).flatten(2), (1, 0))
+
+
+class CompSLUModel(SLUPreTrainedModel):
+    """Intent and slot logits from any Hub encoder. `CompSLUTrainer` computes its losses."""
+
+    config_class = CompSLUConfig
+    supports_gradient_checkpointing = True
+
+    def __init__(self, config: CompSLUConfig) -> None:
+        super().__init__(config)
+        self.encoder = build_encoder(config.encoder_config)
+        size = self.encoder.config.hidden_size
+        self.tag_head = TagHead(size, config.slots, config.share_name_parts)
+        self.intent_head = nn.Linear(size, len(config.intents)) if config.intents else None
+        self.match_reader = None
+        if config.use_value_matches:
+            self.match_reader = MatchReader(len(config.slots), self.get_input_embeddings().embedding_dim, size)
+        self.post_init()
+
+    @classmethod
+    def from_encoder(
+        cls, name_or_path: str, schema: dict[str, Any], layers: int | None = None, **settings: Any
+    ) -> Self:
+        """New heads for a schema, on a pretrained encoder or on the encoder of one of our checkpoints."""
+        encoder = load_encoder(name_or_path, layers)
+        model = cls(CompSLUConfig(encoder_config=encoder.config, schema=schema, **settings))
+        model.encoder.load_state_dict(encoder.state_dict())
+        return model
+
+    @torch.no_grad()
+    def _init_weights(self, module: nn.Module) -> None:
+        # `from_pretrained` leaves whatever is not in the checkpoint, and not set here, as uninitialised memory.
+        super()._init_weights(module)
+        if isinstance(module, TagHead):
+            init.copy_(module.membership, torch.tensor(module.membership_rows))
+        elif isinstance(module, MatchReader):
+            for layer in module.children():
+                init.zeros_(layer.weight)
+            init.copy_(module.trust.bias, torch.eye(_MATCH_KINDS, 2).flatten())
+
+    def get_input_embeddings(self) -> nn.Embedding:
+        return self.encoder.get_input_embeddings()
+
+    def activation_checkpointing_enable(self, activation_checkpointing_kwargs: Any = None, **kwargs: Any) -> None:
+        # The reentrant kind would detach the attention from its losses.
+        settings = (activation_checkpointing_kwargs or {}) | {"use_reentrant": False}
+        super().activation_checkpointing_enable(settings, **kwargs)
+
+    def forward(
+        self,
+        input_ids: Tensor,
+        attention_mask: Tensor | None = None,
+        token_type_ids: Tensor | None = None,
+        value_matches: Tensor | None = None,
+        output_attentions: bool | None = None,
+        output_last_attention: bool = False,
+    ) -> SLUOutput:
+        """
+        Args:
+            input_ids: (batch, tokens).
+            value_matches: (batch, tokens, slots, 3): where known values begin, continue and end. Optional hints.
+            output_last_attention: Give `attentions` for the last layer alone, which is all that the losses need.
+        """
+        if attention_mask is None:
+            attention_mask = torch.ones_like(input_ids)
+        if output_attentions is None:
+            output_attentions = self.config.output_attentions
+        reader = self.match_reader
+        hinted = reader is not None and value_matches is not None
+        hidden, attentions = run_encoder(
+            self.encoder,
+            input_ids,
+            attention_mask,
+            reader.embed(value_matches.to(self.dtype)) if hinted else None,
+            token_type_ids=token_type_ids,
+            attention_layers=slice(None) if output_attentions else slice(-1, None) if output_last_attention else None,
+            pack=self.config.packing,
+        )
+        # The heads are cheap, and their shapes change with every batch, for which bfloat16 would compile kernels.
+        with torch.autocast(hidden.device.type, enabled=False):
+            hidden = hidden.to(self.dtype)
+            slot_logits = self.tag_head(hidden)
+            if hinted:
+                slot_logits = slot_logits + reader.vote(value_matches.to(self.dtype), hidden)
+            intent_logits = None
+            if self.intent_head is not None:
+                weights = attention_mask.to(self.dtype).unsqueeze(-1)
+                intent_logits = self.intent_head((hidden * weights).sum(1) / weights.sum(1))
+        return SLUOutput(slot_logits=slot_logits, intent_logits=intent_logits, attentions=attentions)

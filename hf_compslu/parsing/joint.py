@@ -1,0 +1,58 @@
+"""The inputs and outputs of the joint model."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hf_compslu.core.errors import CompSLUError
+from hf_compslu.core.schema import Schema
+from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
+from hf_compslu.parsing.lexicon import Lexicon, match_features
+from hf_compslu.parsing.scoring import Arrays, Engine, Scores, unit_rows
+
+
+class JointScorer:
+    def __init__(self, engine: Engine, encoder: TextEncoder, schema: Schema, config: dict[str, Any]) -> None:
+        self.engine = engine
+        self.encoder = encoder
+        self.schema = schema
+        self.config = config
+        self.intents = list(schema.intents)
+        self.lexicon = Lexicon(schema)
+
+    def with_schema(self, additions: Schema) -> Self:
+        schema = self.schema.merged(additions)
+        for kind, known, names in (("slot", self.schema.slots, schema.slots), ("intent", self.intents, schema.intents)):
+            if new := [name for name in names if name not in known]:
+                raise CompSLUError(
+                    f"the model was not trained on the {kind} {new[0]!r}; its {kind}s are {', '.join(known) or 'none'}."
+                    " Train it again with examples, or use a coach_encoder model, which takes new slots from a schema"
+                )
+        return type(self)(self.engine, self.encoder, schema, self.config)
+
+    def inputs(self, batch: Sequence[Encoded]) -> Arrays:
+        inputs: Arrays = {**pad_ids(batch)}
+        if self.config["use_value_matches"]:
+            matches = [self.lexicon.find(encoded.text, encoded.units) for encoded in batch]
+            inputs["value_matches"] = match_features(batch, matches, len(self.schema.slots))
+        return inputs
+
+    def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
+        # Slots are not narrowed to those of the intents: small data misses many rare but valid pairs.
+        outputs = self.engine.run(self.inputs(batch))
+        return Scores(unit_rows(outputs["slot_logits"], batch), outputs.get("intent_logits"), outputs.get("novelty"))
+
+    @property
+    def has_attention(self) -> bool:
+        return hasattr(self.engine, "last_attention")
+
+    def attention(self, encoded: Encoded) -> NDArray[np.float32]:
+        """(units, units): from each unit's first subword to all of a unit's subwords. Special tokens are left out."""
+        if not encoded.units:
+            return np.zeros((0, 0), np.float32)
+        [weights] = self.engine.last_attention(self.inputs([encoded]))  # type: ignore[attr-defined]
+        words = weights[encoded.firsts, : len(encoded.ids) - len(self.encoder.suffix)]
+        summed = np.add.reduceat(words, encoded.firsts, axis=1)
+        return summed / summed.sum(1, keepdims=True)

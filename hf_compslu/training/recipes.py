@@ -1,0 +1,60 @@
+"""Recipes: named settings of the one Trainer."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from hf_compslu.core.errors import CompSLUError
+
+SMALL_ENCODER = "intfloat/e5-small-v2"
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def _steps_by_size(examples: int) -> int:
+    """More data earns more steps, but far from proportionally more."""
+    return min(round(400 + 18 * examples**0.5), 3000)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    objective: str  # "module:class", imported on use so that listing the recipes needs no torch
+    settings: Mapping[str, Any]  # for the training arguments that are None
+    encoder: str = SMALL_ENCODER
+    encoder_layers: int | None = 6  # of that encoder alone; None keeps them all
+    steps: Callable[[int], int] = _steps_by_size  # from the number of examples
+
+
+_JOINT = "hf_compslu.training.joint:JointObjective"
+_BERT_SLU = {
+    "per_device_train_batch_size": 32,
+    "head_learning_rate": 5e-3,
+    "warmup_steps": 0.1,
+    "weight_decay": 0.01,
+    "freeze_word_embeddings": True,
+    "augmentation": "none",
+    "slot_weight": 1.0,
+    "slot_pair_weight": 0.0,
+    "non_degenerate_weight": 0.0,
+    "use_value_matches": False,
+    "share_name_parts": False,
+    "calibrate": False,
+}
+_COMP_SLU = _BERT_SLU | {"augmentation": "paired", "slot_pair_weight": 0.01, "non_degenerate_weight": 0.1}
+_DEFAULT = _BERT_SLU | {
+    "augmentation": "recombined",
+    "use_value_matches": True,
+    "share_name_parts": True,
+    "calibrate": True,
+}
+
+RECIPES = {
+    "default": Recipe(_JOINT, _DEFAULT),
+    "bert_slu": Recipe(_JOINT, _BERT_SLU),
+    "comp_slu": Recipe(_JOINT, _COMP_SLU),
+}
+
+
+def find_recipe(name: str) -> Recipe:
+    if name not in RECIPES:
+        raise CompSLUError(f"there is no recipe {name!r}; use one of {', '.join(RECIPES)}")
+    return RECIPES[name]

@@ -1,0 +1,52 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import hf_compslu
+
+SAMPLE = Path(__file__).parents[1] / "examples" / "assistant"
+
+
+@pytest.fixture(scope="session")
+def mirror():
+    if not os.environ.get("COMPSLU_MIRROR"):
+        pytest.skip("set COMPSLU_MIRROR to test on the real corpora")
+    return os.environ["COMPSLU_MIRROR"]
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The folder of the bundled assistant."""
+    return SAMPLE
+
+
+@pytest.fixture(scope="session")
+def make_encoder(tmp_path_factory):
+    """The folder of a tiny random encoder of some model type, with a tokenizer of the kind that the type has."""
+    from tests.encoders import save_tiny_encoder
+
+    folders = {}
+
+    def make(model_type):
+        if model_type not in folders:
+            folders[model_type] = tmp_path_factory.mktemp(model_type)
+            texts = [utterance.text for utterance in hf_compslu.load(SAMPLE / "train.yml").utterances]
+            save_tiny_encoder(model_type, texts, folders[model_type])
+        return folders[model_type]
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(make_encoder):
+    return make_encoder("bert")
+
+
+@pytest.fixture(scope="session")
+def trained_model(tmp_path_factory):
+    """The folder of the default recipe's model of the sample. COMPSLU_TEST_MODEL keeps it from one run to the next."""
+    folder = Path(os.environ.get("COMPSLU_TEST_MODEL") or tmp_path_factory.mktemp("trained"))
+    if not (folder / "config.json").exists():
+        hf_compslu.train(SAMPLE / "train.yml", folder, schema=SAMPLE / "schema.yml")
+    return folder
