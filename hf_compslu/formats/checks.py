@@ -1,5 +1,6 @@
 """What is wrong or doubtful in data that could be read."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from unicodedata import normalize
@@ -15,6 +16,8 @@ from hf_compslu.formats.similar_names import similar_names
 MIN_INTENT_EXAMPLES = 5
 MIN_SLOT_EXAMPLES = 3
 
+# Control characters, and the mark of bytes that were decoded wrongly.
+_GARBLED = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ufffd]")
 _ORDER = {"error": 0, "warning": 1, "note": 2}
 
 # The examples that have each text, intent or slot.
@@ -27,6 +30,7 @@ def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
     findings = [
         *corpus.findings,
         *_spans(corpus.utterances),
+        *_garbled(corpus.utterances),
         *_duplicates(texts),
         *_similar("intent", intents),
         *_similar("slot", slots),
@@ -41,6 +45,7 @@ def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
         findings += [
             *test.findings,
             *_spans(test.utterances),
+            *_garbled(test.utterances),
             *_duplicates(test_texts),
             *_overlap(texts, test_texts),
             *_untrained("intent", test_intents, intents),
@@ -104,6 +109,13 @@ def _spans(utterances: Iterable[Utterance]) -> Iterator[Finding]:
                     f"{_marked(utterance, slot)} starts or ends inside a word; training widens it to {_quoted(widened)}"
                 )
                 yield Finding("warning", "inside-word", message, _places([utterance]))
+
+
+def _garbled(utterances: Iterable[Utterance]) -> Iterator[Finding]:
+    for utterance in utterances:
+        if match := _GARBLED.search(utterance.text):
+            message = f"{_quoted(utterance.text)} holds U+{ord(match[0]):04X}, which is no part of a sentence"
+            yield Finding("warning", "garbled", message, _places([utterance]))
 
 
 def _duplicates(texts: Groups) -> Iterator[Finding]:

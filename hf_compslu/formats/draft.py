@@ -11,14 +11,14 @@ from hf_compslu.core.corpus import Finding
 from hf_compslu.core.errors import CompSLUError, Location
 from hf_compslu.core.schema import Schema, SlotSpec
 from hf_compslu.core.utterance import Slot, Utterance, check_text_length
+from hf_compslu.formats.files import check_characters
 
 Severity = Literal["error", "warning", "note"]
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
 # Fields that say nothing of what to learn. Any other unused field may be labels under a name that we don't know.
 _BOOKKEEPING = re.compile(
     r"(.*[_ ])?(id|idx|index|no|notes?|comments?|metadata|language|locale|source|author|date|score)|#|version"
-    r"|scenario|action|slot_method|judgments|recordings|ranking|matching_strictness",
+    r"|scenario|action|slot_method|judgments|recordings|ranking|extractor|confidence|matching_strictness",
     re.IGNORECASE,
 )
 
@@ -106,8 +106,7 @@ class Draft:
     def add(self, text: str, intent: str | None, slots: Sequence[Slot], location: Location) -> None:
         """Keep an example, with its spans trimmed and in order."""
         check_text_length(text, location)
-        if not text.isascii() and _SURROGATE.search(text):
-            raise CompSLUError("the text holds half of a character (a lone surrogate), as from a cut emoji", location)
+        check_characters(text, location)
         if not text or text.isspace():
             self.report("warning", "empty", "an example without text is left out", location)
             return

@@ -1,10 +1,13 @@
 """Files as text."""
 
+import re
 from pathlib import Path
 
 from hf_compslu.core.errors import CompSLUError, Location
 
 MAX_FILE_BYTES = 256 * 2**20
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 class UnknownFormatError(CompSLUError):
@@ -18,6 +21,12 @@ def check_size(path: Path) -> None:
     if size > MAX_FILE_BYTES:
         cause = f"the file has {size / 2**20:,.0f} MiB; the limit is {MAX_FILE_BYTES // 2**20} MiB, so divide it"
         raise CompSLUError(cause, Location(str(path)))
+
+
+def check_characters(text: str, location: Location) -> None:
+    """JSON's escapes can spell half of a character, which can be neither tokenised nor saved."""
+    if not text.isascii() and _SURROGATE.search(text):
+        raise CompSLUError(f"{text[:60]!r} holds half of a character, as from a cut emoji", location)
 
 
 def read_text(path: Path) -> str:

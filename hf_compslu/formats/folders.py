@@ -40,20 +40,21 @@ def read_folder(folder: Path, draft: Draft) -> None:
 
 def _read_found(path: Path, draft: Draft, split: str | None) -> None:
     file, suffix = Location(str(path)), path.suffix.lower()
-    expected = suffix in _DATA_SUFFIXES + _SPREADSHEETS or path.name in SEQ_FILES
+    expected = suffix in _DATA_SUFFIXES + _SPREADSHEETS or path.name in (*SEQ_FILES, "nlu.md")
     if not (expected or suffix in ("", ".txt") or split_named(suffix)):
         draft.report("note", "unused", "the file is not used", file)
         return
     own = draft.of_split(split)
     try:
         read_file(path, own)
-    except UnknownFormatError as error:
-        if expected:
+    except CompSLUError as error:
+        unknown = isinstance(error, UnknownFormatError)
+        if expected and not unknown:
+            own.fail(error, file)
+        elif expected or not unknown:
             own.report("warning", "unused", f"the file is not used: {error.cause}", file)
         else:
             own.report("note", "unused", "the file is not used", file)
-    except CompSLUError as error:
-        own.fail(error, file)
 
 
 def _is_rasa_project(folder: Path) -> bool:
@@ -63,7 +64,9 @@ def _is_rasa_project(folder: Path) -> bool:
 
 def _walk_project(folder: Path, draft: Draft) -> Iterator[Path]:
     """Rasa trains on `data/` alone. Beside it lie models, results, and the copies made by `rasa data split`."""
-    draft.of_split(TRAIN), draft.of_split(TEST)
+    # Both splits exist even if empty, so that neither ever stands in for the other.
+    draft.of_split(TRAIN)
+    draft.of_split(TEST)
     for path in sorted(folder.iterdir()):
         if path.is_dir() and (path.name == "data" or split_named(path.name)):
             yield from _walk(path)

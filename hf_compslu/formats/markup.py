@@ -8,7 +8,7 @@ from hf_compslu.core.errors import CompSLUError, Location
 from hf_compslu.core.schema import SlotSpec
 from hf_compslu.core.utterance import MAX_TEXT_LENGTH, Slot
 from hf_compslu.formats.draft import Chunk, Draft
-from hf_compslu.formats.trees import as_name
+from hf_compslu.formats.trees import as_name, as_text
 
 MAX_MARKUP_LENGTH = 10 * MAX_TEXT_LENGTH
 
@@ -96,7 +96,7 @@ def rasa_slot_name(entity: dict[str, Any], text: str, draft: Draft, location: Lo
         draft.parts[name] = SlotSpec(entity=base, role=role, group=group)
     value = entity.get("value")
     if value is not None and value != "":
-        value = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        value = as_text(value, "the value", location).strip() if isinstance(value, str) else json.dumps(value)
         if value and text.strip() and value != text.strip():
             draft.inline_synonyms[name, value, text.strip()] = None
     return name

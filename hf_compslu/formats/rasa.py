@@ -20,6 +20,7 @@ OTHER_RASA_KEYS = frozenset(
     {"stories", "rules", "responses", "flows", "test_cases", "entities", "actions", "forms", "session_config"}
     | {"pipeline", "policies", "recipe", "action_endpoint", "tracker_store", "rest", "rasa"}
 )
+_WHOLE_NUMBER = regex.compile(r"([0-9]{1,9})(\.0+)?")
 _BLOCKS = ("intent", "synonym", "regex", "lookup")
 _EXAMPLE_KEYS = ("common_examples", "intent_examples", "entity_examples")
 
@@ -64,10 +65,10 @@ def _read_block(block: dict[str, Any], draft: Draft, location: Location) -> None
 def _examples(node: Any, draft: Draft, location: Location) -> Iterator[tuple[str, Location]]:
     """The lines of a `|` block, or the items of a list, which may have metadata."""
     if isinstance(node, Scalar):
-        if node.style != "|" and " - " in node:
+        if node.style != "|" and " - " in node and (node.style == ">" or "\n" not in node.strip()):
             raise CompSLUError("the examples run together into one line; write `examples: |`", locate(node, location))
         for number, line in enumerate(node.split("\n"), node.line):
-            line, place = line.strip(), Location(location.path, number)
+            line, place = line.strip(), Location(location.path, number if node.style == "|" else node.line)
             if line.startswith("-"):
                 yield line[1:].lstrip(), place
             elif line.startswith("#"):
@@ -129,9 +130,13 @@ def rasa_slots(entities: Any, text: str, draft: Draft, location: Location) -> li
 
 def offsets(span: dict[str, Any], location: Location) -> tuple[int, int]:
     start, end = span.get("start"), span.get("end")
-    if type(start) is not int or type(end) is not int:
+    if type(start) is int and type(end) is int:
+        return start, end
+    # Data that went through a spreadsheet or a data frame has 7.0 or "7".
+    first, last = (_WHOLE_NUMBER.fullmatch(str(offset)) for offset in (start, end))
+    if not (first and last):
         raise CompSLUError(f"`start` and `end` must be whole numbers in {span!r:.100}", location)
-    return start, end
+    return int(first[1]), int(last[1])
 
 
 def _lookup_elements(elements: Any, draft: Draft, location: Location) -> list[str]:
@@ -159,7 +164,7 @@ def _declare_lookup(name: str, values: list[str], draft: Draft, location: Locati
 def _declare_regex(name: str, pattern: str, draft: Draft, location: Location) -> None:
     try:
         regex.compile(pattern)
-    except regex.error as error:
+    except (regex.error, RecursionError) as error:
         draft.report("warning", "unused", f"the regex {pattern!r:.80} is not valid ({error}) and is not used", location)
     else:
         if pattern:

@@ -122,6 +122,6 @@ def _complete(draft: Draft, source: str, split: str | None) -> Corpus:
         more = f" (and {others:,} more; `compslu check` lists them all)" if others else ""
         raise CompSLUError(errors[0].message + more, errors[0].locations[0])
     if not corpus.utterances:
-        reasons = "".join(f"\n  {finding}" for finding in corpus.findings[:5])
+        reasons = "".join(f"\n  {f._replace(locations=f.locations[:1])}" for f in corpus.findings[:5])
         raise CompSLUError(f"there are no {f'{split} ' if split else ''}examples in {source}{reasons}")
     return corpus

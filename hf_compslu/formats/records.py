@@ -6,6 +6,7 @@ from typing import Any
 from hf_compslu.core.errors import CompSLUError, Location
 from hf_compslu.core.utterance import Slot
 from hf_compslu.formats.draft import Draft
+from hf_compslu.formats.files import check_characters
 from hf_compslu.formats.markup import parse_massive, parse_rasa
 from hf_compslu.formats.rasa import offsets, rasa_slots
 from hf_compslu.formats.split_names import SPLIT_FIELDS, split_named
@@ -135,4 +136,5 @@ def _strings(node: Any, key: str, location: Location) -> list[str]:
     for item in items:
         if not isinstance(item, str):
             raise CompSLUError(f"`{key}` must hold text, or in a dataset a ClassLabel, not {item!r:.60}", location)
+    check_characters("".join(items), location)
     return items

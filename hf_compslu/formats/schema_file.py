@@ -1,12 +1,13 @@
 """Schema files, in YAML or JSON."""
 
+import json
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from hf_compslu.core.errors import CompSLUError, Location
 from hf_compslu.core.schema import Schema
-from hf_compslu.formats.files import read_text
+from hf_compslu.formats.files import check_characters, read_text
 from hf_compslu.formats.trees import load_json, load_yaml, locate
 
 
@@ -36,6 +37,7 @@ def read_schema(path: str | PathLike[str]) -> Schema:
 
 
 def schema_of(document: Any, file: Location) -> Schema:
+    check_characters(json.dumps(document, ensure_ascii=False), file)
     try:
         return Schema.from_dict(document)
     except CompSLUError as error:

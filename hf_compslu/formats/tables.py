@@ -14,6 +14,7 @@ from hf_compslu.formats.files import UnknownFormatError
 from hf_compslu.formats.markup import parse_rasa
 from hf_compslu.formats.rasa import FALLBACK_INTENT
 from hf_compslu.formats.split_names import SPLIT_FIELDS, split_named
+from hf_compslu.formats.tagged import is_tag
 
 Row = tuple[int, Sequence[str]]
 
@@ -35,15 +36,18 @@ class Header(NamedTuple):
 
 def find_header(rows: Iterable[Row]) -> Header | None:
     """The first row that names both columns, or else the first that names the text. A title may stand above it."""
-    headers = []
+    headers, widest = [], 0
     for line, cells in islice(rows, HEADER_ROWS):
         names = [_column_name(cell) for cell in cells]
         text, intent, split = (
             next((names.index(name) for name in wanted if name in names), None)
             for wanted in (_TEXT, _INTENT, SPLIT_FIELDS)
         )
-        if text is not None:
+        width = sum(map(bool, names))
+        # In a file without a header, `question` may well be a word or a label.
+        if text is not None and (intent is not None or (width > widest and not any(map(is_tag, cells)))):
             headers.append(Header(line, cells, text, intent, split))
+        widest = max(widest, width)
     return min(headers, key=lambda header: header.intent is None, default=None)
 
 
@@ -70,14 +74,16 @@ def read_table(header: Header, rows: Iterable[Row], path: str, draft: Draft) -> 
     intents, blank = [], []
     for line, cells in rows:
         cells, location = [cell.strip() for cell in cells], Location(path, line)
-        if not any(cells):
+        if not any(cells) or (cells[0].startswith("```") and not any(cells[1:])):
             continue
         cells += [""] * (width - len(cells))
         if line < header.line:
             draft.report("note", "unused", "a row above the header is not used", location)
         if line <= header.line or cells[:width] == names[:width]:
             continue
-        if any(cells[width:]) or any(cells[index] for index in unnamed):
+        if any(cells[width:]):
+            draft.report("warning", "unused", "a cell to the right of the named columns is not used", location)
+        if any(cells[index] for index in unnamed):
             draft.report("note", "unused", "a column without a name is not used", Location(path))
         intent = None if header.intent is None else cells[header.intent]
         if intent:

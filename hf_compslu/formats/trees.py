@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from hf_compslu.core.errors import CompSLUError, Location
+from hf_compslu.formats.files import check_characters
 
 MAX_DEPTH = 50
 # What a file's aliases may repeat in all, counting each character and each node as one.
@@ -16,6 +17,12 @@ MAX_ALIASED_SIZE = 5_000_000
 _TOO_DEEP = f"the nesting is deeper than the limit of {MAX_DEPTH} levels"
 _JSON_STRING = re.compile(r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"?')
 _NOT_JSON_LAYOUT = re.compile(r"[^{}\[\]\n]+")
+_YAML_HINTS = {
+    "\t": "; YAML is indented with spaces, not tabs",
+    "\xa0": "; the line has a no-break space",
+    "- [": "; put text that starts with [ in quotes",
+    "```": "; remove the Markdown fence",
+}
 _YAML_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -53,7 +60,10 @@ def as_mapping(node: Any, what: str, location: Location) -> dict[str, Any]:
 
 
 def as_text(node: Any, what: str, location: Location) -> str:
-    if node is None:
+    if type(node) is str:
+        check_characters(node, location)
+        return node
+    if node is None or node != node:  # pandas writes NaN for a missing value.
         raise CompSLUError(f"{what} is missing", location)
     if isinstance(node, bool) or not isinstance(node, str | int | float):
         raise CompSLUError(f"{what} must be text, not {node!r:.60}", locate(node, location))
@@ -76,6 +86,8 @@ def load_yaml(text: str, path: str) -> list[Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         context = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        typed = text.split("\n")[(line or 1) - 1 :][:1]
+        context += "".join(hint for mark, hint in _YAML_HINTS.items() if typed and mark in typed[0])
         raise CompSLUError(f"invalid YAML: {error.problem}{context}", Location(path, line)) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, max(text.find(chr(error.character)), 0)) + 1
@@ -111,7 +123,7 @@ class _YamlBuilder:
             if isinstance(event, yaml.MappingStartEvent):
                 location = Location(self.path, line)
                 node = _object(zip(node[::2], node[1::2], strict=True), self.path, line)
-                merged = node.pop("<<", [])
+                merged = node.pop("<<") if any(key == "<<" and not key.style for key in node) else []
                 for defaults in merged if isinstance(merged, list) else [merged]:
                     node.update({k: v for k, v in as_mapping(defaults, "`<<`", location).items() if k not in node})
         if event.anchor:

@@ -14,7 +14,8 @@ from hf_compslu.formats.files import MAX_FILE_BYTES, UnknownFormatError, check_s
 from hf_compslu.formats.split_names import split_named
 from hf_compslu.formats.tables import NO_HEADER, Header, find_header, read_table
 
-MAX_COLUMNS = 256
+# Empty cells count, up to the last one that a row records.
+MAX_CELLS = 20_000_000
 MAX_ROWS = 1_048_576
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]{1,3}\d{1,7}:[A-Z]{1,3}\d{1,7})"')
@@ -61,16 +62,17 @@ def _load(path: Path) -> list[tuple[str, bool, dict[int, tuple[Any, ...]], list[
                 f"the workbook unpacks to more than the limit of {MAX_FILE_BYTES // 2**20} MiB", Location(str(path))
             )
         warnings.filterwarnings("ignore", module="openpyxl")  # They are about styles and extensions.
-        sheets = []
+        sheets, cell_count = [], 0
         for sheet in load_workbook(stream, read_only=True, data_only=True, keep_links=False).worksheets:
             sheet.reset_dimensions()  # Some programs record a wrong size, which would cut the sheet short.
             rows = {}
             for line, cells in enumerate(sheet.iter_rows(values_only=True), 1):
-                if line > MAX_ROWS or (len(cells) > MAX_COLUMNS and any(cells[MAX_COLUMNS:])):
-                    cause = f"the sheet is larger than the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS} columns"
+                cell_count += len(cells) or 1
+                if line > MAX_ROWS or cell_count > MAX_CELLS:
+                    cause = f"the workbook is past the limit of {MAX_ROWS:,} rows a sheet or {MAX_CELLS:,} cells"
                     raise CompSLUError(cause, Location(str(path), line))
                 if cells.count(None) < len(cells):
-                    rows[line] = cells[:MAX_COLUMNS]
+                    rows[line] = cells
             # openpyxl gives merged ranges only when it holds every cell in memory, those of the ranges too.
             merged = [range_boundaries(ref.decode()) for ref in _MERGED.findall(archive.read(sheet._worksheet_path))]
             sheets.append((sheet.title, sheet.sheet_state == "visible", rows, merged))
