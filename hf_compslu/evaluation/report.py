@@ -15,7 +15,8 @@ from hf_compslu.evaluation.result import GROUPINGS, Evaluation
 
 MATRIX_INTENTS = 14
 ATTENTION_EXAMPLES = 6
-ATTENTION_UNITS = 14
+# Maps of up to the first number of units are preferred, and none has more than the second.
+EASY_UNITS, MAX_UNITS = 14, 40
 
 
 class Piece(NamedTuple):
@@ -105,14 +106,12 @@ def _attention_maps(evaluation: Evaluation, other: Evaluation | None) -> list[di
 
 def _telling_rows(outcomes: Sequence[Outcome], others: Sequence[Outcome]) -> list[int]:
     """Rows short enough to draw: first those that two systems tag differently, then errors, then many slot types."""
-    rows = {
-        outcome.gold.text: row
-        for row, outcome in enumerate(outcomes)
-        if 1 < len(split_units(outcome.gold.text)) <= ATTENTION_UNITS
-    }
+    distinct = {outcome.gold.text: row for row, outcome in enumerate(outcomes)}
+    units = {row: len(split_units(text)) for text, row in distinct.items()}
     return sorted(
-        rows.values(),
+        (row for row in units if 1 < units[row] <= MAX_UNITS),
         key=lambda row: (
+            units[row] > EASY_UNITS,
             outcomes[row].found == others[row].found,
             outcomes[row].found == outcomes[row].expected,
             -len(outcomes[row].gold.combination),

@@ -52,11 +52,7 @@ def evaluate_examples(system: Any, gold: Sequence[Utterance], *, schema: Any = N
 
 
 def is_predictions_file(system: Any) -> bool:
-    """A model is a folder or a Hub id, never a file."""
-    if not isinstance(system, str | os.PathLike):
-        return False
-    path = Path(system)
-    return not path.is_dir() and (path.exists() or path.suffix in (".json", ".jsonl"))
+    return isinstance(system, str | os.PathLike) and Path(system).suffix.lower() in (".json", ".jsonl", ".ndjson")
 
 
 def parse_examples(parser: Parser, examples: Sequence[Utterance]) -> list[Parse]:

@@ -9,7 +9,9 @@ from hf_compslu.formats import write_jsonl
 from hf_compslu.parsing.parser import Parser
 from tests.labelled import example, parse
 
-GOLD = [example(f"to [{city}](city)", "fly") for city in ("Oslo", "Rome", "Lima")] + [example("stop", "[/bold]halt\x1b")]
+GOLD = [example(f"to [{city}](city)", "fly") for city in ("Oslo", "Rome", "Lima")] + [
+    example("stop", "[/bold]halt\x1b")
+]
 ANSWERS = [
     parse("to [Oslo](city)", "fly"),
     parse("to [Rome](city)", "fly"),
@@ -108,3 +110,13 @@ def test_cross_validation_trains_for_real_and_keeps_stdout_for_the_result(run, t
     assert code == 0
     assert {fold: row["examples"] for fold, row in json.loads(out)["by_fold"].items()} == {"1": 2, "2": 2}
     assert "Fold 2 of 2: training on 2 examples" in err
+
+
+def test_a_schema_file_changes_what_the_model_finds(run, tmp_path, trained_model):
+    write_jsonl([example("book a flight to [Chicago](destination)", "book_trip")], "trip.jsonl")
+    (tmp_path / "closed.yml").write_text("slots: {destination: {values: [Ulaanbaatar], closed: true}}")
+    recalls = [
+        json.loads(run(trained_model, "trip.jsonl", "--json", *flags)[1])["slot_recall"]
+        for flags in ([], ["--schema", "closed.yml"])
+    ]
+    assert recalls == [1, 0]
