@@ -9,8 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
-from hf_compslu.cli.common import Data, counted, load_splits, pop_main_split, print_findings
+from hf_compslu.cli.common import Data, load_splits, pop_main_split
 from hf_compslu.core.corpus import Corpus, Finding
+from hf_compslu.core.messages import counted, print_findings
 
 
 def check(

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from hf_compslu.cli.common import Data, Overwrite, counted, load_splits, pop_main_split, print_findings
+from hf_compslu.cli.common import Data, Overwrite, load_splits, pop_main_split
 from hf_compslu.core.errors import CompSLUError
+from hf_compslu.core.messages import counted, print_findings
 
 
 def convert(

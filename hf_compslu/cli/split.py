@@ -7,8 +7,9 @@ from typing import Annotated
 
 import typer
 
-from hf_compslu.cli.common import Data, Overwrite, counted, print_findings
+from hf_compslu.cli.common import Data, Overwrite
 from hf_compslu.core.corpus import Corpus
+from hf_compslu.core.messages import counted, print_findings
 from hf_compslu.core.output import check_free, staged
 from hf_compslu.core.schema import Schema
 from hf_compslu.core.utterance import Utterance

@@ -9,7 +9,7 @@ from typing import TextIO
 from hf_compslu.core.corpus import Finding
 
 _SHOWN = 5
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def counted(count: int, noun: str) -> str:
@@ -33,11 +33,16 @@ def print_findings(findings: Iterable[Finding], *, brief: bool = True, file: Tex
         if brief and len(others) > _SHOWN:
             lines.append(f"    and {counted(len(others) - _SHOWN, 'more place')}")
         for line in lines:
-            # Text from the data must not steer the terminal.
-            print(_CONTROL.sub(lambda match: repr(match[0])[1:-1], line), file=file)
+            print(_printable(line, file.encoding or "utf-8"), file=file)
     for (severity, kind), count in seen.items():
         if brief and count > _SHOWN:
             print(
                 f"{counted(count - _SHOWN, f'more {severity}')} of the kind {kind}; `compslu check --all` lists them",
                 file=file,
             )
+
+
+def _printable(line: str, encoding: str) -> str:
+    """Text from the data must neither steer the terminal nor fail in its encoding."""
+    escaped = _CONTROL.sub(lambda match: repr(match[0])[1:-1], line)
+    return escaped.encode(encoding, "backslashreplace").decode(encoding)

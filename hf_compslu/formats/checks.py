@@ -7,10 +7,12 @@ from unicodedata import normalize
 
 from hf_compslu.core.corpus import Corpus, Finding
 from hf_compslu.core.errors import Location
+from hf_compslu.core.messages import counted
 from hf_compslu.core.schema import Schema, Values
 from hf_compslu.core.tags import covering_units
 from hf_compslu.core.units import split_units
 from hf_compslu.core.utterance import Slot, Utterance
+from hf_compslu.formats.garbage import paused_collector
 from hf_compslu.formats.similar_names import similar_names
 
 MIN_INTENT_EXAMPLES = 5
@@ -24,6 +26,7 @@ _ORDER = {"error": 0, "warning": 1, "note": 2}
 Groups = dict[str, list[Utterance]]
 
 
+@paused_collector()
 def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
     """The findings of the readers and of the checks, worst first. `test` is data that is held out from `corpus`."""
     texts, (intents, slots) = _by_text(corpus.utterances), _by_label(corpus.utterances)
@@ -137,21 +140,17 @@ def _duplicates(texts: Groups) -> Iterator[Finding]:
 
 def _similar(what: str, groups: Groups) -> Iterator[Finding]:
     for names in similar_names(groups):
-        listed = " and ".join(f"{name!r} ({_examples(len(groups[name]))})" for name in names)
+        listed = " and ".join(f"{name!r} ({counted(len(groups[name]), 'example')})" for name in names)
         yield Finding(
             "warning", "similar-labels", f"the {what}s {listed} look alike", _places(groups[n][0] for n in names)
         )
-
-
-def _examples(count: int) -> str:
-    return f"{count:,} example{'s' * (count != 1)}"
 
 
 def _thin(what: str, groups: Groups, declared: Iterable[str], minimum: int) -> Iterator[Finding]:
     for name in declared:
         group = groups.get(name, [])
         if len(group) < minimum:
-            message = f"the {what} {name!r} has {_examples(len(group))}; give it at least {minimum}"
+            message = f"the {what} {name!r} has {counted(len(group), 'example')}; give it at least {minimum}"
             yield Finding("warning", f"thin-{what}", message, _places(group[:1]))
 
 
@@ -184,10 +183,10 @@ def _ambiguous(values: Values, owner: str) -> Iterator[Finding]:
 
 def _without_intent(utterances: Sequence[Utterance]) -> Iterator[Finding]:
     if rejected := [u for u in utterances if u.out_of_scope]:
-        message = f"out of scope, for having neither intent nor slots: {_examples(len(rejected))}"
+        message = f"out of scope, for having neither intent nor slots: {counted(len(rejected), 'example')}"
         yield Finding("note", "out-of-scope", message, _places(rejected))
     if unknown := [u for u in utterances if u.intent is None and u.slots]:
-        message = f"with slots but no intent, so that only the slots are learned: {_examples(len(unknown))}"
+        message = f"with slots but no intent, so that only the slots are learned: {counted(len(unknown), 'example')}"
         yield Finding("warning", "no-intent", message, _places(unknown))
 
 
@@ -201,5 +200,5 @@ def _overlap(texts: Groups, test_texts: Groups) -> Iterator[Finding]:
 def _untrained(what: str, tested: Groups, trained: Groups) -> Iterator[Finding]:
     for name, group in tested.items():
         if name not in trained:
-            message = f"the {what} {name!r} has {_examples(len(group))} held out, but none to train on"
+            message = f"the {what} {name!r} has {counted(len(group), 'example')} held out, but none to train on"
             yield Finding("warning", "untrained-label", message, _places(group[:1]))

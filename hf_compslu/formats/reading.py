@@ -14,11 +14,13 @@ from hf_compslu.formats.assembly import assemble
 from hf_compslu.formats.detection import read_file
 from hf_compslu.formats.draft import Draft
 from hf_compslu.formats.folders import read_folder
+from hf_compslu.formats.garbage import paused_collector
 from hf_compslu.formats.records import dataset_records, read_records
 from hf_compslu.formats.seq import SEQ_FILES
 from hf_compslu.formats.split_names import TEST, TRAIN, splits_of
 
 
+@paused_collector()
 def read(*paths: str | PathLike[str], split: str | None = None) -> Corpus:
     """Read files and folders of any format, or raise at what can't be read.
 
@@ -42,6 +44,7 @@ def read_dataset(dataset: Iterable[Any], split: str | None = None) -> Corpus:
     return _complete(_pick(draft, split, Location("dataset")), "the dataset", split)
 
 
+@paused_collector()
 def read_splits(*paths: str | PathLike[str]) -> dict[str, Corpus]:
     """Everything in the paths, by split, for checking: what can't be read is a finding, not an exception.
 

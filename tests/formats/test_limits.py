@@ -1,5 +1,6 @@
 """Input past a limit is refused, and damaged input never gives a traceback."""
 
+import gc
 import json
 import zipfile
 
@@ -13,6 +14,11 @@ from hf_compslu.formats.files import MAX_FILE_BYTES
 from tests.formats.helpers import rasa, refusal, texts, write
 
 
+def test_the_cycle_collector_runs_again_after_a_refusal(tmp_path):
+    refusal(tmp_path / "missing")
+    assert gc.isenabled()
+
+
 def test_file_size(tmp_path):
     with (tmp_path / "a.jsonl").open("wb") as file:
         file.truncate(MAX_FILE_BYTES + 1)
@@ -21,7 +27,7 @@ def test_file_size(tmp_path):
 
 @pytest.mark.parametrize(("name", "depth"), [("a.yml", 51), ("a.json", 51), ("a.json", 100_000), ("a.jsonl", 100_000)])
 def test_nesting(tmp_path, name, depth):
-    path = write(tmp_path / name, '{"text": ' + "[" * depth + "]" * depth + "}")
+    path = write(tmp_path / name, '{"rasa_nlu_data": ' + "[" * depth + "]" * depth + "}")
     assert f"{name}:1: the nesting is deeper than the limit of 50" in refusal(path)
 
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import hf_compslu
 from hf_compslu import formats
 from hf_compslu.core.errors import Location
 from hf_compslu.core.tags import slots_to_tags, tags_to_slots
@@ -169,7 +170,10 @@ def test_overlapping_spans(tmp_path):
     ],
     ids=["one intent", "no slots, one example each", "no intents"],
 )
-def test_small_or_partial_data_has_no_error_to_stop_training(tmp_path, table):
+def test_small_or_partial_data_trains_and_predicts(tmp_path, tiny_encoder, table):
     corpus = formats.read(write(tmp_path / "a.csv", table))
     assert len(corpus.utterances) == 2
     assert {finding.kind for finding in formats.check(corpus)} <= {"thin-intent", "thin-slot"}
+    parse = hf_compslu.train(tmp_path / "a.csv", tmp_path / "model", encoder=tiny_encoder, max_steps=2).parse("to Oslo")
+    assert {ranked["intent"] for ranked in parse["ranking"]} == set(corpus.schema.intents)
+    assert {slot["name"] for slot in parse["slots"]} <= set(corpus.schema.slots)

@@ -1,7 +1,6 @@
 """Public corpora and real projects. The counts come from the files themselves, by simpler means than the readers'."""
 
 import json
-import os
 import re
 from pathlib import Path
 
@@ -10,9 +9,9 @@ import pytest
 from hf_compslu import formats
 
 
-def files(pattern):
-    mirror = Path(os.environ.get("COMPSLU_MIRROR", "no mirror"))
-    return sorted(mirror.glob(pattern)) or pytest.skip("COMPSLU_MIRROR is not a folder that has these files")
+@pytest.fixture
+def files(mirror):
+    return lambda pattern: sorted(Path(mirror).glob(pattern)) or pytest.skip(f"the mirror has no {pattern}")
 
 
 def counts(path, tmp_path):
@@ -25,7 +24,7 @@ def counts(path, tmp_path):
     return len(corpus.utterances), sum(len(utterance.slots) for utterance in corpus.utterances)
 
 
-def test_rasa_yaml(tmp_path):
+def test_rasa_yaml(files, tmp_path):
     for folder in files("RasaHQ/*/*/data") + files("Dustyposa/*/*/data"):
         text = "\n".join(path.read_text(encoding="utf-8") for path in folder.rglob("*.yml"))
         blocks = re.findall(r"- intent:.*\n +examples: \|.*\n((?: *\n| {4,}- .*\n?)+)", text)
@@ -33,13 +32,13 @@ def test_rasa_yaml(tmp_path):
         assert counts(folder, tmp_path) == (len(examples), len(re.findall(r"\][({]", "\n".join(examples))))
 
 
-def test_rasa_json(tmp_path):
+def test_rasa_json(files, tmp_path):
     for path in files("crownpku/**/*.json") + files("xliuhw/**/*.json"):
         examples = json.loads(path.read_bytes())["rasa_nlu_data"]["common_examples"]
         assert counts(path, tmp_path) == (len(examples), sum(len(example["entities"]) for example in examples))
 
 
-def test_snips(tmp_path):
+def test_snips(files, tmp_path):
     for path in files("snipsco/**/*.json"):
         utterances = [u for intent in json.loads(path.read_bytes())["intents"].values() for u in intent["utterances"]]
         assert counts(path, tmp_path) == (len(utterances), path.read_bytes().count(b'"slot_name"'))
@@ -47,12 +46,12 @@ def test_snips(tmp_path):
         assert counts(path, tmp_path) == (12, path.read_bytes().count(b"]("))
 
 
-def test_seq_folders(tmp_path):
+def test_seq_folders(files, tmp_path):
     for folder in files("monologg/*/*/data/atis"):
         assert counts(folder, tmp_path) == (4478, (folder / "train/seq.out").read_bytes().count(b"B-"))
 
 
-def test_conll(tmp_path):
+def test_conll(files, tmp_path):
     for path in files("mainlp/**/*.conll") + files("zliucr/**/dev.txt") + files("jiachenwestlake/**/tech_test"):
         text = path.read_text(encoding="utf-8")
         sentences, spans = counts(path, tmp_path)
@@ -66,7 +65,7 @@ def test_conll(tmp_path):
         assert spans == opened
 
 
-def test_chinese_keeps_its_sentences_as_written():
+def test_chinese_keeps_its_sentences_as_written(files):
     for path in files("mainlp/**/zh.valid.conll"):
         written = re.findall(r"(?m)^# text = (.*)", path.read_text(encoding="utf-8"))
         assert [utterance.text for utterance in formats.read(path).utterances] == [text.strip() for text in written]
