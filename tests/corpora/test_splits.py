@@ -1,7 +1,5 @@
-from contextlib import suppress
-
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from hf_compslu.core.errors import CompSLUError
@@ -71,12 +69,14 @@ _rows = st.builds(
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.sampled_from(["novel_combo", "length"]), st.lists(_rows, min_size=15, max_size=30))
 def test_a_test_row_is_new_only_in_its_combination_and_no_row_is_lost(kind, rows):
-    with suppress(CompSLUError):
+    try:
         train, test, unused = split = split_own_data(kind, rows)
-        assert len(train) + len(test) + len(unused) == len(rows)
-        assert split == split_own_data(kind, rows)
-        values = {(slot.name, row.value(slot)) for row in train for slot in row.slots}
-        for row in test:
-            assert row.combination not in {other.combination for other in train}
-            assert row.intent in {other.intent for other in train}
-            assert {(slot.name, row.value(slot)) for slot in row.slots} <= values
+    except CompSLUError:
+        reject()
+    assert len(train) + len(test) + len(unused) == len(rows)
+    assert split == split_own_data(kind, rows)
+    values = {(slot.name, row.value(slot)) for row in train for slot in row.slots}
+    for row in test:
+        assert row.combination not in {other.combination for other in train}
+        assert row.intent in {other.intent for other in train}
+        assert {(slot.name, row.value(slot)) for slot in row.slots} <= values
