@@ -13,7 +13,7 @@ from typing import Any
 
 
 def run_in_new_process(python: Any, engine: str, model: Path, texts: Sequence[str], **popen: Any) -> dict[str, Any]:
-    """`start_seconds` from launch to the first answer, `median_ms` a text, `memory_mb` at the end, and the `answers`."""
+    """`start_seconds` until the first answer, `median_ms` a text, `memory_mb` at the end, and the `answers`."""
     with tempfile.TemporaryDirectory() as folder:
         exchange = Path(folder, "exchange.json")
         exchange.write_text(json.dumps(texts))

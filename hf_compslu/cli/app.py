@@ -10,6 +10,7 @@ from hf_compslu.cli.convert import convert
 from hf_compslu.cli.evaluate import evaluate
 from hf_compslu.cli.predict import predict
 from hf_compslu.cli.publish import publish
+from hf_compslu.cli.export import export
 from hf_compslu.cli.serve import serve
 from hf_compslu.cli.split import split
 from hf_compslu.cli.train import train
@@ -26,6 +27,7 @@ app.command()(predict)
 app.command()(check)
 app.command()(convert)
 app.command()(split)
+app.command()(export)
 app.command()(serve)
 app.command()(evaluate)
 app.command()(publish)

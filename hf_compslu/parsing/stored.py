@@ -2,7 +2,6 @@
 
 import json
 import os
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,12 @@ from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing.encoding import TextEncoder
 from hf_compslu.parsing.joint import JointScorer
+from hf_compslu.parsing.onnx_engine import ONNX_FILE, OnnxEngine
 from hf_compslu.parsing.scoring import Engine, Scorer
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 TOKENIZER_FILE = "tokenizer.json"
-ONNX_FILE = "model.onnx"
 
 SCORERS: dict[str, type[Scorer]] = {"compslu": JointScorer}
 
@@ -66,7 +65,7 @@ def read_tokenizer(folder: Path) -> Tokenizer:
 def open_engine(folder: Path, threads: int | None) -> Engine:
     # Imported on use: an export must run where torch is not installed.
     if (folder / ONNX_FILE).exists():
-        return import_module("hf_compslu.parsing.onnx_engine").OnnxEngine.load(folder, threads)
+        return OnnxEngine.load(folder, threads)
     from hf_compslu.parsing.torch_engine import TorchEngine
 
     return TorchEngine.load(folder, threads)

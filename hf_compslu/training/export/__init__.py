@@ -1,0 +1,1 @@
+"""A checkpoint as ONNX, to run without torch."""

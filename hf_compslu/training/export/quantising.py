@@ -1,0 +1,103 @@
+"""An encoder's weights in int8, with activations scaled token by token.
+
+ONNX Runtime's own dynamic quantiser takes one scale for a whole batch, so a text's result would depend on its
+neighbours. A scale for each token is also more exact, and needs no calibration data.
+"""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, helper, numpy_helper
+
+from hf_compslu.training.export.tracing import ENCODER_MARK, prune
+
+# GELU never falls below -0.17, so nearly all of a byte can go to what is positive.
+_GELU_FLOOR, _GELU_ZERO = 0.17, 16
+_SMALLEST_TABLE_ROWS = 100
+
+
+def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A copy in which the encoder's products and large embedding tables are int8. The heads stay in float32."""
+    result = onnx.ModelProto()
+    result.CopyFrom(model)
+    _Quantiser(result.graph).rewrite()
+    prune(result.graph)
+    return result
+
+
+def _int8(weights: NDArray[np.float32], axis: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
+    scales = np.maximum(np.abs(weights).max(axis, keepdims=True), 1e-12) / 127
+    return np.rint(weights / scales).astype(np.int8), scales
+
+
+class _Quantiser:
+    def __init__(self, graph: onnx.GraphProto) -> None:
+        self._graph = graph
+        self._matrices = {
+            tensor.name: tensor
+            for tensor in graph.initializer
+            if len(tensor.dims) == 2 and tensor.data_type == TensorProto.FLOAT
+        }
+        self._made_by = {output: node.op_type for node in graph.node for output in node.output}
+        self._nodes: list[NodeProto] = []
+
+    def rewrite(self) -> None:
+        # Query, key and value read the same states, so they become one product.
+        products: dict[str, list[NodeProto]] = defaultdict(list)
+        for node in filter(self._is_product, self._graph.node):
+            products[node.input[0]].append(node)
+        for node in self._graph.node:
+            if self._is_lookup(node):
+                self._lookup(node)
+            elif not self._is_product(node):
+                self._nodes.append(node)
+            elif node.input[0] in products:
+                self._product(products.pop(node.input[0]))
+        del self._graph.node[:]
+        self._graph.node.extend(self._nodes)
+
+    def _is_product(self, node: NodeProto) -> bool:
+        return node.op_type == "MatMul" and node.doc_string == ENCODER_MARK and node.input[1] in self._matrices
+
+    def _is_lookup(self, node: NodeProto) -> bool:
+        table = self._matrices.get(node.input[0]) if node.op_type == "Gather" else None
+        return table is not None and node.doc_string == ENCODER_MARK and table.dims[0] >= _SMALLEST_TABLE_ROWS
+
+    def _lookup(self, node: NodeProto) -> None:
+        table, scales = _int8(numpy_helper.to_array(self._matrices[node.input[0]]), axis=1)
+        rows = self._add("Cast", self._add("Gather", table, node.input[1]), to=TensorProto.FLOAT)
+        self._add("Mul", rows, self._add("Gather", scales, node.input[1]), outputs=list(node.output))
+
+    def _product(self, nodes: list[NodeProto]) -> None:
+        states, last_axis = nodes[0].input[0], np.array([-1])
+        if self._made_by.get(states) == "Gelu":
+            zero, steps = _GELU_ZERO, 255 - _GELU_ZERO
+            peaks = self._add("Max", self._add("ReduceMax", states, last_axis), np.float32(_GELU_FLOOR * steps / zero))
+        else:
+            zero, steps = 128, 127
+            peaks = self._add("ReduceMax", self._add("Abs", states), last_axis)
+        rounded = self._add("QuantizeLinear", self._add("Div", states, peaks), np.float32(1 / steps), np.uint8(zero))
+        parts = [numpy_helper.to_array(self._matrices[node.input[1]]) for node in nodes]
+        weights, scales = _int8(np.hstack(parts), axis=0)
+        outputs = [node.output[0] for node in nodes]
+        product = self._add(
+            "MatMulIntegerToFloat",
+            *(rounded, weights, peaks, scales[0] / steps, np.uint8(zero), np.zeros(weights.shape[1], np.int8)),
+            domain="com.microsoft",
+            outputs=outputs if len(nodes) == 1 else None,
+        )
+        if len(nodes) > 1:
+            self._add("Split", product, np.array([part.shape[1] for part in parts]), axis=-1, outputs=outputs)
+
+    def _add(self, operator: str, *inputs: Any, outputs: list[str] | None = None, **attributes: Any) -> str:
+        """Add a node. An input is the name of a value, or an array to store."""
+        prefix = f"int8_{len(self._nodes)}"
+        names = [each if isinstance(each, str) else f"{prefix}_{index}" for index, each in enumerate(inputs)]
+        for name, each in zip(names, inputs, strict=True):
+            if not isinstance(each, str):
+                self._graph.initializer.append(numpy_helper.from_array(np.asarray(each), name))
+        self._nodes.append(helper.make_node(operator, names, outputs or [prefix], **attributes))
+        return self._nodes[-1].output[0]

@@ -1,0 +1,88 @@
+"""Writing an export, in the lowest precision that keeps its checkpoint's answers."""
+
+import json
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, Literal
+
+from hf_compslu.core.errors import CompSLUError
+from hf_compslu.core.output import check_free, staged
+from hf_compslu.corpora.loading import load
+from hf_compslu.parsing import stored
+from hf_compslu.parsing.onnx_engine import ONNX_FILE, OnnxEngine
+from hf_compslu.parsing.parser import Parser, SchemaSource
+from hf_compslu.training.export.comparison import compare, made_up_texts, read
+from hf_compslu.training.export.requirements import requirements
+
+Precision = Literal["auto", "int8", "float32"]
+# In float32 only rounding differs. More than this is a fault in the graph.
+_MOST_FLOAT_DRIFT = 1e-3
+
+
+def export(
+    model: str | os.PathLike[str],
+    output_dir: str | os.PathLike[str],
+    *,
+    schema: SchemaSource | None = None,
+    data: Any = None,
+    precision: Precision = "auto",
+    overwrite: bool = False,
+) -> Parser:
+    """Write a checkpoint as ONNX and return the export's parser. `output_dir` appears whole, or not at all.
+
+    Args:
+        schema: Adds to the checkpoint's schema, for good.
+        data: Labelled examples on which to compare the two. By default, sentences are made up from the schema.
+        precision: `auto` is int8, unless that strays too far from the checkpoint.
+    """
+    if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
+        raise CompSLUError("exporting needs ONNX: pip install 'hf_compslu[export]'")
+    output, source = Path(output_dir).expanduser(), stored.find_folder(model)
+    check_free(output, overwrite=overwrite, marker=ONNX_FILE)
+    config = stored.read_config(source)
+    if (source / ONNX_FILE).exists():
+        raise CompSLUError(f"{model} is already an export; give its checkpoint")
+    labelled = [] if data is None else load(data, "test").utterances
+    checkpoint = Parser.load(source, schema=schema)
+    config["schema"] = checkpoint.schema.to_dict()
+    config.pop("auto_map", None)  # An export has no code for transformers to load.
+    encode = checkpoint.scorer.encoder.encode
+    encoded = [encode(row.text, row.location) for row in labelled] or [*map(encode, made_up_texts(checkpoint))]
+    expected = read(checkpoint, encoded, labelled)
+
+    from hf_compslu.training.export.quantising import quantise
+
+    traced = _trace(checkpoint)
+    for tried in ("int8", "float32") if precision == "auto" else (precision,):
+        graph = (quantise(traced) if tried == "int8" else traced).SerializeToString()
+        parser = Parser(stored.make_scorer(OnnxEngine(graph), stored.read_tokenizer(source), config), config)
+        comparison = compare(expected, read(parser, encoded, labelled))
+        print(
+            f"{tried}, on {len(encoded):,} {'labelled' if labelled else 'made-up'} texts: {comparison}", file=sys.stderr
+        )
+        if comparison.acceptable:
+            break
+        print(f"warning: {tried} strays too far from the checkpoint", file=sys.stderr)
+    if tried == "float32" and not comparison.drift <= _MOST_FLOAT_DRIFT:
+        raise CompSLUError(f"the encoder of {model} does not export faithfully; serve the checkpoint itself")
+
+    config["export"] = {"precision": tried, "texts": len(encoded), **comparison._asdict()}
+    with staged(output, overwrite=overwrite, marker=ONNX_FILE) as folder:
+        folder.mkdir()
+        (folder / ONNX_FILE).write_bytes(graph)
+        (folder / stored.CONFIG_FILE).write_text(json.dumps(config, indent=2) + "\n", "utf-8")
+        (folder / "requirements.txt").write_text(requirements(), "utf-8")
+        shutil.copyfile(source / stored.TOKENIZER_FILE, folder / stored.TOKENIZER_FILE)
+    return parser
+
+
+def _trace(checkpoint: Parser) -> Any:
+    from hf_compslu.training.export.tracing import trace
+
+    scorer: Any = checkpoint.scorer
+    # Three rows, and more tokens: the tracer would take a size of 1, or two equal sizes, to be fixed.
+    example = scorer.inputs([scorer.encoder.encode("one two three four five")] * 3)
+    return trace(scorer.engine.model.cpu(), example, list(scorer.engine.run(example)))
