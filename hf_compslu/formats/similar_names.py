@@ -26,7 +26,8 @@ def similar_names(names: Iterable[str]) -> Iterator[list[str]]:
     for name, *_ in spellings.values():
         words = _words(name)
         for index, word in enumerate(words if len(name) <= 100 else ()):
-            if word.isalpha() and len(word) <= _MAX_LETTERS:
+            # Only alphabets with case: in Chinese, one character is a whole meaning.
+            if word.islower() and len(word) <= _MAX_LETTERS:
                 rest = "".join(words[:index]), "".join(words[index + 1 :])
                 cuts = range(len(word)) if len(word) >= _MIN_LETTERS else [len(word) - 1] * (word[2:][-1:] == "s")
                 for variant in dict.fromkeys([word, *(word[:cut] + word[cut + 1 :] for cut in cuts)]):

@@ -1,7 +1,7 @@
 """Giving Snips' slots what their entities declare, and filling the blanks of its utterances."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import reduce
 from itertools import cycle
@@ -72,7 +72,7 @@ def resolve_snips(draft: Draft) -> Schema:
 
 
 def _fill(
-    template: Template, fillers: dict[str, Iterator[str]], samples: dict[str, Iterator[str]], draft: Draft
+    template: Template, fillers: Mapping[str, Iterator[str]], samples: Mapping[str, Iterator[str]], draft: Draft
 ) -> None:
     """As in Snips, each blank takes the next of its entity's values."""
     text, slots = "", []

@@ -18,6 +18,7 @@ from hf_compslu.formats.tagged import is_tag
 
 Row = tuple[int, Sequence[str]]
 
+MAX_COLUMNS = 1_000
 HEADER_ROWS = 30
 NO_HEADER = f"no header in the first {HEADER_ROWS} rows names a `text` column; name the columns `text` and `intent`"
 
@@ -68,6 +69,10 @@ def read_table(header: Header, rows: Iterable[Row], path: str, draft: Draft) -> 
         if column is not None and [name.casefold() for name in names].count(names[column].casefold()) > 1:
             raise CompSLUError(f"two columns are named {names[column]!r}; rename one", Location(path, header.line))
     width = max(index for index, name in enumerate(names) if name) + 1
+    if width > MAX_COLUMNS:
+        raise CompSLUError(
+            f"the table has {width:,} columns; the limit is {MAX_COLUMNS:,}", Location(path, header.line)
+        )
     unused = [name for index, name in enumerate(names) if name and index not in used]
     unnamed = [index for index in range(width) if not names[index]]
     draft.unused_fields(unused, Location(path, header.line), "column")

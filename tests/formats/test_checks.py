@@ -44,7 +44,7 @@ def test_labels_that_look_alike(names):
 
 def test_labels_that_differ_on_purpose():
     names = ["get_alarm", "set_alarm", "light_on", "light_off", "topping.1", "topping.2", "lock", "unlock", "a", "as"]
-    assert list(similar_names([*names, "城市", "城镇", "+", "-"])) == []
+    assert list(similar_names([*names, "把音量调高", "把音量调低", "+", "-"])) == []
 
 
 def test_similar_labels_show_where_each_starts():

@@ -54,6 +54,17 @@ def test_text_length(tmp_path):
         assert "a.yml:4: " in message and "the limit is 10,000" in message
 
 
+def test_columns(tmp_path):
+    assert "1,001 columns; the limit is 1,000" in refusal(write(tmp_path / "a.csv", "text" + ",x" * 1000))
+
+
+def test_files_in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("hf_compslu.formats.folders.MAX_FILES", 2)
+    for name in "abc":
+        write(tmp_path / f"{name}.yml", rasa(name))
+    assert "the limit of 2 files" in refusal(tmp_path)
+
+
 def test_a_workbook_that_unpacks_to_too_much(tmp_path, monkeypatch):
     monkeypatch.setattr("hf_compslu.formats.workbook.MAX_FILE_BYTES", 2**20)
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
