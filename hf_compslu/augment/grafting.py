@@ -1,6 +1,6 @@
 """New combinations of slots, by moving slot phrases from one utterance into another."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from random import Random
 
@@ -9,7 +9,10 @@ from hf_compslu.augment.pieces import Piece
 _MOST_GRAFTS = 3
 _ACROSS_INTENTS = 0.15
 _REPEATED_SLOT = 0.05
-_AS_MODIFIER = 0.15
+_BORROWED_WHEN_FULL = 0.7
+_BORROWED_FROM_SHARED = 0.8
+_AS_MODIFIER = 0.3
+_BARE_MODIFIER = 0.5
 _WITH_TAIL = 0.5
 _CONTEXT_WORDS = (0, 1, 1, 2, 2, 3)
 
@@ -27,6 +30,9 @@ class Grafter:
                     self._anywhere[piece.slot].append((pieces, index))
                     self._by_intent[intent][piece.slot].append((pieces, index))
         self._by_intent = dict(self._by_intent)
+        # A slot that several intents take is the likeliest to turn up in yet another.
+        takers = Counter(name for places in self._by_intent.values() for name in places)
+        self._shared = {name: places for name, places in self._anywhere.items() if takers[name] > 1}
 
     def graft(self, pieces: Sequence[Piece], intent: str | None, rng: Random) -> list[Piece]:
         """Add up to three phrases with slots that the utterance lacks, never inside a run of adjacent slots."""
@@ -36,13 +42,19 @@ class Grafter:
         # Now and then a phrase comes from another intent, so that no slot alone gives the intent away.
         foreign = rng.random() < _ACROSS_INTENTS
         for number in range(rng.randint(1, _MOST_GRAFTS)):
-            places = self._anywhere if foreign and number == 0 else self._by_intent[intent]
-            phrase = _phrase(places, {piece.slot for piece in grafted}, rng)
+            present = {piece.slot for piece in grafted}
+            borrowed = foreign and number == 0
+            phrase = () if borrowed else _phrase(self._by_intent[intent], present, rng)
+            if borrowed or (not phrase and rng.random() < _BORROWED_WHEN_FULL):
+                shared = self._shared if rng.random() < _BORROWED_FROM_SHARED else {}
+                phrase = _phrase(shared, present, rng) or _phrase(self._anywhere, present, rng)
             filled = [False, *(piece.slot is not None for piece in grafted), False]
             gaps = range(len(grafted) + 1)
             before_slots = [gap for gap in gaps if filled[gap + 1] and not filled[gap]]
             if before_slots and rng.random() < _AS_MODIFIER:
-                phrase, gap = [piece for piece in phrase if piece.slot is not None], rng.choice(before_slots)
+                gap = rng.choice(before_slots)
+                if rng.random() < _BARE_MODIFIER:
+                    phrase = [piece for piece in phrase if piece.slot is not None]
             else:
                 gap = rng.choice([gap for gap in gaps if filled[gap] and not filled[gap + 1]] + [len(grafted)])
             grafted[gap:gap] = phrase

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from random import Random
 
 from hf_compslu.augment.grafting import Grafter
+from hf_compslu.augment.noise import nonsense
 from hf_compslu.augment.pieces import Piece, cut, join
 from hf_compslu.augment.values import ValuePool
 from hf_compslu.core.schema import Schema
@@ -13,6 +14,8 @@ from hf_compslu.core.utterance import Utterance
 # Shares of the draws.
 _EVEN_BY_SLOT = 0.25
 _EVEN_BY_INTENT = 0.1
+_NONSENSE = 0.06
+_BARE_VALUE = 0.03
 _UNCHANGED = 0.1
 _PAIRED = 0.1
 _GRAFTED = 0.45
@@ -25,7 +28,7 @@ _ENDINGS = ".?!。？！"
 
 
 class Recombiner:
-    """Call it with an utterance and a random generator. `vocabulary` is any list of words from which to make noise."""
+    """Call it with an utterance and a random generator. `vocabulary` holds words for noise, the commonest first."""
 
     def __init__(self, utterances: Sequence[Utterance], schema: Schema, vocabulary: Sequence[str] = ()) -> None:
         self.values = ValuePool(utterances, schema, vocabulary)
@@ -41,8 +44,16 @@ class Recombiner:
 
     def __call__(self, utterance: Utterance, rng: Random) -> Utterance:
         utterance = self._even_out(utterance, rng)
-        if rng.random() < _UNCHANGED:
+        chance = rng.random()
+        if chance < _UNCHANGED:
             return utterance
+        if chance < _UNCHANGED + _BARE_VALUE and utterance.slots:
+            # As in the answer to a question. It shows no intent, and so has none to learn.
+            slot = rng.choice(utterance.slots)
+            value = self.values.vary(slot.name, utterance.value(slot), rng)
+            return join(_restyle([Piece(value, slot.name)], rng), None)
+        if chance > 1 - _NONSENSE and self._vocabulary and utterance.intent is not None:
+            return nonsense(utterance, self._vocabulary, rng)
         pieces = self._lengthen(_without_ending(cut(utterance)), utterance.intent, rng)
         varied = [new for piece in pieces if (new := self._vary(piece, rng))] or pieces
         return join(_restyle(varied, rng), utterance.intent)

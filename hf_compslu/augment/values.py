@@ -2,20 +2,22 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from random import Random
 
+from hf_compslu.augment.noise import common_word
 from hf_compslu.augment.pieces import split_words
 from hf_compslu.core.schema import Schema
 from hf_compslu.core.utterance import Utterance
 
 _SWAPPED = 0.5
-_MADE_UP = 0.5
+_MADE_UP = 0.8
 _WORDS_CHANGED = 0.6
 _OPEN = 0.6
 
 
 class ValuePool:
-    """`vocabulary` is any list of words from which to make up values."""
+    """`vocabulary` holds words from which to make up values, the commonest first."""
 
     def __init__(self, utterances: Sequence[Utterance], schema: Schema, vocabulary: Sequence[str]) -> None:
         counts: dict[str, Counter[str]] = defaultdict(Counter)
@@ -44,11 +46,15 @@ class ValuePool:
         if rng.random() < _SWAPPED:
             value = rng.choice(rng.choice(self._sources[name]))
         if name not in self._closed and rng.random() < _MADE_UP * self.openness[name] ** 2:
-            own = self._words[name]
-            words = rng.choice((own, own, self._vocabulary, self._open_words)) or own
-            changed = [rng.choice(words) if rng.random() < _WORDS_CHANGED else word for word in split_words(value)]
-            value = " ".join(changed) or value
+            return self._make_up(name, value, rng)
         return value
+
+    def _make_up(self, name: str, value: str, rng: Random) -> str:
+        """Replace some words by those of the slot's other values, of any open slot's, or of the language."""
+        own = self._words[name]
+        words = rng.choice((own, own, self._open_words, self._vocabulary)) or own
+        draw = partial(common_word, words, rng) if words is self._vocabulary else partial(rng.choice, words)
+        return " ".join(draw() if rng.random() < _WORDS_CHANGED else word for word in split_words(value)) or value
 
 
 def _are_kin(name: str, other: str, counts: dict[str, Counter[str]], schema: Schema) -> bool:

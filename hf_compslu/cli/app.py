@@ -8,9 +8,9 @@ import typer
 from hf_compslu.cli.check import check
 from hf_compslu.cli.convert import convert
 from hf_compslu.cli.evaluate import evaluate
+from hf_compslu.cli.export import export
 from hf_compslu.cli.predict import predict
 from hf_compslu.cli.publish import publish
-from hf_compslu.cli.export import export
 from hf_compslu.cli.serve import serve
 from hf_compslu.cli.split import split
 from hf_compslu.cli.train import train
@@ -34,6 +34,7 @@ app.command()(publish)
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app()
     except BrokenPipeError:

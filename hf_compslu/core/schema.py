@@ -121,8 +121,11 @@ class Schema:
             if name in slots or spec.entity is not None:
                 slots[name] = slots.get(name, SlotSpec()).merged(spec)
         combined = Schema(slots=slots)
+        by_entity: dict[str, list[str]] = {}
+        for name in slots:
+            by_entity.setdefault(combined.rasa_parts(name)[0], []).append(name)
         for name, spec in other.slots.items():
-            variants = [slot for slot in slots if slot != name and combined.rasa_parts(slot)[0] == name]
+            variants = [slot for slot in by_entity.get(name, ()) if slot != name]
             for variant in variants:
                 slots[variant] = slots[variant].merged(replace(spec, entity=None, role=None, group=None))
             if not variants or spec.seen:

@@ -1,6 +1,7 @@
 """Running any Hub encoder on packed rows, with its attention in view."""
 
 import copy
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -52,11 +53,13 @@ def run_encoder(
     *,
     token_type_ids: Tensor | None = None,
     attention_layers: slice | None = None,
+    with_previous_layer: bool = False,
     pack: bool = True,
 ) -> tuple[Tensor, tuple[Tensor, ...] | None]:
     """The last hidden states (batch, tokens, hidden), and the attention (batch, heads, tokens, tokens) of some layers.
 
     `extra_embeds` (batch, tokens, embedding) are added to the word embeddings. Packing does not show in the result.
+    `with_previous_layer` appends the states of the layer before the last: (batch, tokens, 2 * hidden).
     """
     embeds = encoder.get_input_embeddings()(input_ids)
     inputs = {"inputs_embeds": embeds if extra_embeds is None else embeds + extra_embeds}
@@ -73,16 +76,19 @@ def run_encoder(
     else:
         inputs["attention_mask"] = attention_mask
 
+    options: dict[str, Any] = {"output_hidden_states": with_previous_layer}
+    layers: list[AttentionInputs] = []
+    if attention_layers is not None:
+        recordable = encoder.config._attn_implementation == ATTENTION
+        options |= {"recorded_layers": layers} if recordable else {"output_attentions": True}
+    output = encoder(**inputs, **options)
     attentions = None
-    if attention_layers is None:
-        hidden = encoder(**inputs).last_hidden_state
-    elif encoder.config._attn_implementation == ATTENTION:
-        layers: list[AttentionInputs] = []
-        hidden = encoder(**inputs, recorded_layers=layers).last_hidden_state
-        attentions = tuple(_attention(layer, packing, attention_mask) for layer in layers[attention_layers])
-    else:
-        output = encoder(**inputs, output_attentions=True)
-        hidden, attentions = output.last_hidden_state, output.attentions[attention_layers]
+    if attention_layers is not None:
+        recorded = tuple(_attention(layer, packing, attention_mask) for layer in layers[attention_layers])
+        attentions = recorded or output.attentions[attention_layers]
+    hidden = output.last_hidden_state
+    if with_previous_layer:
+        hidden = torch.cat([hidden, output.hidden_states[-2]], -1)
     return (hidden if packing is None else packing.unpack(hidden)), attentions
 
 

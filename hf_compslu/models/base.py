@@ -21,6 +21,7 @@ class SLUConfig(PreTrainedConfig):
         schema: The intents and slots, in the form of a schema file. Their order is that of the logits.
         combinations: The sets of slot types that occurred together in training.
         calibration: What turns logits into probabilities.
+        compounds: The `heads` and `tails` of words that hold two slots.
         max_tokens: The longest input, in subwords.
         base_model: The Hub id of the encoder that training began from.
         recipe: The recipe that trained it.
@@ -30,6 +31,7 @@ class SLUConfig(PreTrainedConfig):
     schema: dict[str, Any] | None = None
     combinations: list[list[str]] | None = None
     calibration: dict[str, float] | None = None
+    compounds: dict[str, list[str]] | None = None
     max_tokens: int = 512
     base_model: str | None = None
     recipe: str | None = None
@@ -59,12 +61,14 @@ class SLUOutput(ModelOutput):
     Args:
         slot_logits: (batch, tokens, tags), over the schema's BIO tags. A word's tag is that of its first subword.
         intent_logits: (batch, intents).
+        none_logit: (batch,): that no intent is meant, on the scale of `intent_logits`.
         novelty: (batch,): how far each utterance lies from the training examples.
         attentions: For each layer, (batch, heads, tokens, tokens), before dropout.
     """
 
     slot_logits: Tensor | None = None
     intent_logits: Tensor | None = None
+    none_logit: Tensor | None = None
     novelty: Tensor | None = None
     attentions: tuple[Tensor, ...] | None = None
 

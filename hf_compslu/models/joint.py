@@ -11,6 +11,7 @@ from transformers.configuration_utils import SubConfigSpec
 
 from .backbone import build_encoder, load_encoder, max_tokens, run_encoder
 from .base import SLUConfig, SLUOutput, SLUPreTrainedModel
+from .novelty import Novelty
 
 _MATCH_KINDS = 3  # begins, continues, ends
 # The heads learn much faster than the encoder, so what they feed into it is damped.
@@ -23,6 +24,7 @@ class CompSLUConfig(SLUConfig):
         encoder_config: The config of any Hub encoder.
         use_value_matches: Whether the model reads where the text matches known values.
         share_name_parts: Whether slots such as `city.from` and `city.to` share what is learned of `city`.
+        rejects: Whether the model also scores that no intent is meant.
         packing: Whether to pack a batch's utterances into fewer rows, if the encoder allows. No logit changes.
     """
 
@@ -32,6 +34,7 @@ class CompSLUConfig(SLUConfig):
     encoder_config: PreTrainedConfig | dict[str, Any] | None = None
     use_value_matches: bool = False
     share_name_parts: bool = False
+    rejects: bool = False
     packing: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
@@ -59,21 +62,26 @@ class TagHead(nn.Module):
         return F.linear(hidden, weight, self.own.bias)
 
 
+class ZeroLinear(nn.Linear):
+    """Starts at zero, so that it does not disturb what is pretrained."""
+
+
 class MatchReader(nn.Module):
     """Lets value matches (batch, tokens, slots, 3) inform the encoder, and vote for their tags as context permits."""
 
     def __init__(self, slots: int, embedding_size: int, hidden_size: int) -> None:
         super().__init__()
-        self.of_slot = nn.Linear(slots * _MATCH_KINDS, embedding_size, bias=False)
-        self.of_any_slot = nn.Linear(_MATCH_KINDS, embedding_size, bias=False)
-        self.trust = nn.Linear(hidden_size, _MATCH_KINDS * 2)
+        self.of_slot = ZeroLinear(slots * _MATCH_KINDS, embedding_size, bias=False)
+        self.of_any_slot = ZeroLinear(_MATCH_KINDS, embedding_size, bias=False)
+        self.trust = ZeroLinear(hidden_size, _MATCH_KINDS * 2)
 
     def embed(self, matches: Tensor) -> Tensor:
         return (self.of_slot(matches.flatten(2)) + self.of_any_slot(matches.amax(2))) * _MATCH_EMBEDDING_SCALE
 
     def vote(self, matches: Tensor, hidden: Tensor) -> Tensor:
-        """(batch, tokens, tags)."""
-        return F.pad((matches @ self.trust(hidden).unflatten(-1, (_MATCH_KINDS, 2))).flatten(2), (1, 0))
+        """(batch, tokens, tags). At first, a match's beginning votes for `B` and its inside for `I`."""
+        trust = self.trust(hidden).unflatten(-1, (_MATCH_KINDS, 2)) + hidden.new_tensor([[1, 0], [0, 1], [0, 0]])
+        return F.pad((matches @ trust).flatten(2), (1, 0))
 
 
 class CompSLUModel(SLUPreTrainedModel):
@@ -88,7 +96,10 @@ class CompSLUModel(SLUPreTrainedModel):
         size = self.encoder.config.hidden_size
         self.tag_head = TagHead(size, config.slots, config.share_name_parts)
         self.intent_head = nn.Linear(size, len(config.intents)) if config.intents else None
-        self.match_reader = None
+        rejects = config.rejects and bool(config.intents)
+        self.none_head = nn.Linear(size, 1) if rejects else None
+        self.novelty: Any = Novelty(size, len(config.intents)) if rejects else None
+        self.match_reader: Any = None
         if config.use_value_matches:
             self.match_reader = MatchReader(len(config.slots), self.get_input_embeddings().embedding_dim, size)
         self.post_init()
@@ -109,10 +120,9 @@ class CompSLUModel(SLUPreTrainedModel):
         super()._init_weights(module)
         if isinstance(module, TagHead):
             init.copy_(module.membership, torch.tensor(module.membership_rows))
-        elif isinstance(module, MatchReader):
-            for layer in module.children():
-                init.zeros_(layer.weight)
-            init.copy_(module.trust.bias, torch.eye(_MATCH_KINDS, 2).flatten())
+        elif isinstance(module, ZeroLinear | Novelty):
+            for tensor in (*module.parameters(), *module.buffers()):
+                init.zeros_(tensor)
 
     def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder.get_input_embeddings()
@@ -141,25 +151,32 @@ class CompSLUModel(SLUPreTrainedModel):
             attention_mask = torch.ones_like(input_ids)
         if output_attentions is None:
             output_attentions = self.config.output_attentions
-        reader = self.match_reader
-        hinted = reader is not None and value_matches is not None
-        hidden, attentions = run_encoder(
+        if value_matches is not None:
+            value_matches = None if self.match_reader is None else value_matches.to(self.dtype)
+        measures_novelty = self.novelty is not None and not self.training
+        states, attentions = run_encoder(
             self.encoder,
             input_ids,
             attention_mask,
-            reader.embed(value_matches.to(self.dtype)) if hinted else None,
+            None if value_matches is None else self.match_reader.embed(value_matches),
             token_type_ids=token_type_ids,
             attention_layers=slice(None) if output_attentions else slice(-1, None) if output_last_attention else None,
+            with_previous_layer=measures_novelty,
             pack=self.config.packing,
         )
         # The heads are cheap, and their shapes change with every batch, for which bfloat16 would compile kernels.
-        with torch.autocast(hidden.device.type, enabled=False):
-            hidden = hidden.to(self.dtype)
+        with torch.autocast(states.device.type, enabled=False):
+            size = self.encoder.config.hidden_size
+            states, weights = states.to(self.dtype), attention_mask.to(self.dtype).unsqueeze(1)
+            hidden, means = states[..., :size], (weights @ states).squeeze(1) / weights.sum(2)
             slot_logits = self.tag_head(hidden)
-            if hinted:
-                slot_logits = slot_logits + reader.vote(value_matches.to(self.dtype), hidden)
-            intent_logits = None
-            if self.intent_head is not None:
-                weights = attention_mask.to(self.dtype).unsqueeze(-1)
-                intent_logits = self.intent_head((hidden * weights).sum(1) / weights.sum(1))
-        return SLUOutput(slot_logits=slot_logits, intent_logits=intent_logits, attentions=attentions)
+            if value_matches is not None:
+                slot_logits = slot_logits + self.match_reader.vote(value_matches, hidden)
+            return SLUOutput(
+                slot_logits=slot_logits,
+                intent_logits=None if self.intent_head is None else self.intent_head(means[:, :size]),
+                none_logit=None if self.none_head is None else self.none_head(means[:, :size]).squeeze(1),
+                # The last layer has learned to drop whatever does not tell the intents apart; the one before has not.
+                novelty=self.novelty(means[:, size:]) if measures_novelty else None,
+                attentions=attentions,
+            )

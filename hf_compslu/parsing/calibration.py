@@ -33,9 +33,10 @@ class Calibration:
     novelty_slope: float = 0.0
     novelty_midpoint: float = 0.0
 
-    def intent_scores(self, logits: Floats, novelty: Floats | None) -> Floats:
+    def intent_scores(self, logits: Floats, none_logit: Floats | None, novelty: Floats | None) -> Floats:
         """(batch, intents): the chance of each intent. What a row lacks of 1 is the chance that none is meant."""
-        scores = softmax(logits / self.intent_temperature)
+        choices = logits if none_logit is None else np.concatenate([logits, none_logit[:, None]], 1)
+        scores = softmax(choices / self.intent_temperature)[:, : logits.shape[1]]
         if novelty is None or not self.novelty_slope:
             return scores
         return scores * sigmoid(self.novelty_slope * (self.novelty_midpoint - novelty))[:, None]

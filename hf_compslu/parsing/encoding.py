@@ -1,6 +1,6 @@
 """Text to subword ids, one tagging unit at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from hf_compslu.core.compounds import Compounds
 from hf_compslu.core.errors import CompSLUError, Location
 from hf_compslu.core.units import Span, split_units
 from hf_compslu.core.utterance import check_text_length
@@ -26,7 +27,8 @@ class Encoded(NamedTuple):
 class TextEncoder:
     """Encodes each unit alone, so that no subword straddles the edge of a slot, whatever the tokenizer."""
 
-    def __init__(self, tokenizer: Tokenizer, max_tokens: int) -> None:
+    def __init__(self, tokenizer: Tokenizer, max_tokens: int, compounds: Mapping[str, list[str]] | None = None) -> None:
+        self.compounds = Compounds(**compounds or {})
         if tokenizer.padding or tokenizer.truncation:
             tokenizer = Tokenizer.from_str(tokenizer.to_str())  # A copy, since the caller may rely on them.
             tokenizer.no_padding()
@@ -51,6 +53,8 @@ class TextEncoder:
             raise CompSLUError(f"expected a text but got {text!r:.60}", location)
         check_text_length(text, location)
         units = split_units(text)
+        if self.compounds.heads:
+            units = self.compounds.cut(text, units)
         ids, firsts = self.prefix.copy(), []
         previous_end = 0
         for start, end in units:

@@ -42,7 +42,8 @@ class JointScorer:
     def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
         # Slots are not narrowed to those of the intents: small data misses many rare but valid pairs.
         outputs = self.engine.run(self.inputs(batch))
-        return Scores(unit_rows(outputs["slot_logits"], batch), outputs.get("intent_logits"), outputs.get("novelty"))
+        tags = unit_rows(outputs["slot_logits"], batch)
+        return Scores(tags, outputs.get("intent_logits"), outputs.get("none_logit"), outputs.get("novelty"))
 
     @property
     def has_attention(self) -> bool:

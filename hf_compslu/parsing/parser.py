@@ -185,7 +185,7 @@ class Parser:
             return [[] for _ in range(count)]
         if request.intent is not None:
             return [[{"intent": request.intent, "score": 1.0}] for _ in range(count)]
-        chances = self.calibration.intent_scores(scores.intents, scores.novelty)
+        chances = self.calibration.intent_scores(scores.intents, scores.none, scores.novelty)
         names = self.intents
         if request.intents is not None:
             # Scores are not spread over the allowed intents, so a text that clearly means another one gets none.
@@ -205,7 +205,8 @@ class Parser:
             spans = decode_spans(scores.tags, lengths)
         else:
             rows = zip(np.split(scores.tags, np.cumsum(lengths)[:-1]), batch, strict=True)
-            spans = [decode_answer(logits, encoded, request.expected, self.scorer.lexicon) for logits, encoded in rows]
+            lexicon, specs = self.scorer.lexicon, list(self.schema.slots.values())
+            spans = [decode_answer(logits, encoded, request.expected, lexicon, specs) for logits, encoded in rows]
         weakest = np.array([span.weakest for found in spans for span in found])
         chances = iter(_rounded(self.calibration.slot_scores(weakest)))
         return [

@@ -22,6 +22,7 @@ class Engine(Protocol):
 class Scores(NamedTuple):
     tags: NDArray[np.float32]  # (units, tags): logits over the schema's tags, for one text's units after another's
     intents: NDArray[np.float32] | None = None  # (batch, intents)
+    none: NDArray[np.float32] | None = None  # (batch,): the logit of no intent
     novelty: NDArray[np.float32] | None = None  # (batch,)
 
 

@@ -72,5 +72,5 @@ def open_engine(folder: Path, threads: int | None) -> Engine:
 
 
 def make_scorer(engine: Engine, tokenizer: Tokenizer, config: dict[str, Any]) -> Scorer:
-    encoder = TextEncoder(tokenizer, config["max_tokens"])
+    encoder = TextEncoder(tokenizer, config["max_tokens"], config.get("compounds"))
     return SCORERS[config["model_type"]](engine, encoder, Schema.from_dict(config["schema"]), config)

@@ -1,6 +1,7 @@
 """Batches and losses of the joint model."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
 from random import Random
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from hf_compslu.augment.pairing import Pairer
 from hf_compslu.augment.recombining import Recombiner
+from hf_compslu.core.compounds import Compounds
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
@@ -17,12 +19,22 @@ from hf_compslu.core.tags import slots_to_tags
 from hf_compslu.core.utterance import Utterance
 from hf_compslu.models.joint import CompSLUModel
 from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
+from hf_compslu.parsing.joint import JointScorer
 from hf_compslu.parsing.lexicon import Lexicon, Match, match_features
+from hf_compslu.parsing.torch_engine import TorchEngine
 from hf_compslu.training.arguments import CompSLUTrainingArguments
+from hf_compslu.training.calibrating import THRESHOLD, calibrate, hold_out
 from hf_compslu.training.hints import noisy_matches
 from hf_compslu.training.losses import IGNORE, attention_terms, label_loss
 from hf_compslu.training.objective import Objective, hub_id
 from hf_compslu.training.vocabulary import check_encodable, noise_words
+
+Augmenter = Callable[[Utterance, Random], Utterance]
+
+# The share of the run that comes before calibration, and the held-out examples' least share of the draws after it.
+_BEFORE_CALIBRATION = 0.7
+_CATCHING_UP = 0.2
+_NOVELTY_EXAMPLES = 1024
 
 
 class Example(NamedTuple):
@@ -38,14 +50,22 @@ class JointObjective(Objective):
     ) -> None:
         super().__init__(model, tokenizer, corpus, args)
         self.schema = Schema.from_dict(model.config.schema)
-        self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens)
+        self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens, model.config.compounds)
         self.intent_ids = {name: index for index, name in enumerate(self.schema.intents)}
         self.tag_ids = {tag: index for index, tag in enumerate(self.schema.tags)}
         _check_labels(self.utterances, self.schema)
         check_encodable(self.utterances, self.encoder, tokenizer.unk_token_id)
         self.lexicon = Lexicon(self.schema) if model.config.use_value_matches else None
+        self.held_out = [self.utterances[row] for row in hold_out(self.utterances, args.seed) if args.calibrate]
+        unseen = set(self.held_out)
+        self.kept = [utterance for utterance in self.utterances if utterance not in unseen]
+        self.vocabulary = noise_words(tokenizer, self.utterances) if args.augmentation == "recombined" else []
         self.augment = self._augmenter(self.utterances)
+        self.augment_kept = self._augmenter(self.kept) if self.held_out else self.augment
         self.openness = self.augment.values.openness if isinstance(self.augment, Recombiner) else {}
+        self._unseen = unseen
+        if model.config.rejects:
+            model.config.calibration = {"threshold": THRESHOLD}
 
     @classmethod
     def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> CompSLUModel:
@@ -55,33 +75,44 @@ class JointObjective(Objective):
             source,
             corpus.schema.to_dict(),
             layers=args.encoder_layers,
+            compounds=Compounds.learn(corpus.utterances, corpus.schema).to_dict(),
             base_model=hub_id(source),
             use_value_matches=args.use_value_matches and bool(corpus.schema.slots),
             share_name_parts=args.share_name_parts,
+            rejects=args.calibrate or any(utterance.out_of_scope for utterance in corpus.utterances),
         )
 
-    def _augmenter(self, utterances: Sequence[Utterance]) -> Callable[[Utterance, Random], Utterance] | None:
+    def _augmenter(self, utterances: Sequence[Utterance]) -> Augmenter:
         match self.args.augmentation:
             case "none":
-                return None
+                return lambda utterance, rng: utterance
             case "paired":
                 return Pairer(utterances)
             case "recombined":
-                return Recombiner(utterances, self.schema, noise_words(self.tokenizer, utterances))
+                return Recombiner(utterances, self.schema, self.vocabulary)
         raise CompSLUError(f"there is no augmentation {self.args.augmentation!r}; use none, paired or recombined")
 
     def example(self, row: int, rng: Random, progress: float) -> Example:
         given = self.utterances[row]
-        utterance = self.augment(given, rng) if self.augment else given
+        if progress < _BEFORE_CALIBRATION:
+            return self._example(rng.choice(self.kept) if given in self._unseen else given, self.augment_kept, rng)
+        if self.held_out and rng.random() < min(_CATCHING_UP, 2 * len(self.held_out) / len(self.utterances)):
+            given = rng.choice(self.held_out)
+        return self._example(given, self.augment, rng)
+
+    def _example(self, given: Utterance, augment: Augmenter, rng: Random) -> Example:
+        utterance = augment(given, rng)
         try:
             encoded = self.encoder.encode(utterance.text)
         except CompSLUError:  # Augmentation made it too long.
             utterance, encoded = given, self.encoder.encode(given.text)
+        matches = noisy_matches(self.lexicon, utterance, encoded, self.openness, rng) if self.lexicon else []
+        if utterance.out_of_scope and self.model.none_head is not None:
+            # The class after the intents. Nothing is known of the slots: an unrelated request may name a city too.
+            return Example(encoded, matches, len(self.intent_ids), [IGNORE] * len(encoded.units))
+        tags = [self.tag_ids[tag] for tag in slots_to_tags(utterance.slots, encoded.units)]
         return Example(
-            encoded,
-            noisy_matches(self.lexicon, utterance, encoded, self.openness, rng) if self.lexicon else [],
-            IGNORE if utterance.intent is None else self.intent_ids[utterance.intent],
-            [self.tag_ids[tag] for tag in slots_to_tags(utterance.slots, encoded.units)],
+            encoded, matches, IGNORE if utterance.intent is None else self.intent_ids[utterance.intent], tags
         )
 
     def collate(self, examples: list[Example]) -> dict[str, Tensor]:
@@ -100,19 +131,61 @@ class JointObjective(Objective):
         """Equation 4 of Ray et al."""
         args = self.args
         compositional = bool(args.slot_pair_weight or args.non_degenerate_weight)
-        inputs = {name: tensor for name, tensor in batch.items() if not name.endswith("_labels")}
-        output = model(**inputs, output_last_attention=compositional)
+        output = model(**_inputs(batch), output_last_attention=compositional)
         with torch.autocast(output.slot_logits.device.type, enabled=False):
             terms = {"slot_loss": label_loss(output.slot_logits, batch["tag_labels"])}
             loss = args.slot_weight * terms["slot_loss"]
             if output.intent_logits is not None:
-                terms["intent_loss"] = label_loss(output.intent_logits, batch["intent_labels"])
+                none = () if output.none_logit is None else (output.none_logit[:, None],)
+                terms["intent_loss"] = label_loss(torch.cat([output.intent_logits, *none], 1), batch["intent_labels"])
                 loss = loss + terms["intent_loss"]
             if compositional:
                 pair, non_degenerate = attention_terms(output.attentions[-1], batch["tag_labels"])
                 terms |= {"slot_pair": pair, "non_degenerate": non_degenerate}
                 loss = loss - args.slot_pair_weight * pair - args.non_degenerate_weight * non_degenerate
         return loss, terms
+
+    def after_step(self, step: int, steps: int) -> None:
+        if not self.args.calibrate:
+            return
+        # The last step that has drawn no held-out example.
+        if step == max(int(_BEFORE_CALIBRATION * steps), 1):
+            self._fit_novelty(self.kept, self.augment_kept)
+            self.model.config.calibration = asdict(calibrate(self._scorer_of_kept(), self.held_out))
+        if step == steps:
+            self._fit_novelty(self.utterances, self.augment)
+
+    def _scorer_of_kept(self) -> JointScorer:
+        """Its lexicon lacks the values that only held-out examples have."""
+        known = Schema.infer(self.kept).slots
+        slots = {name: replace(spec, seen=known.get(name, spec).seen) for name, spec in self.schema.slots.items()}
+        schema = replace(self.schema, slots=slots)
+        return JointScorer(TorchEngine(self.model), self.encoder, schema, self.model.config.to_dict())
+
+    def _fit_novelty(self, utterances: Sequence[Utterance], augment: Augmenter) -> None:
+        """On augmented examples, which vary more as new input does."""
+        if self.model.novelty is None:
+            return
+        rng = Random(f"novelty {self.args.seed}")
+        by_intent = {utterance.intent: utterance for utterance in utterances}
+        examples = [self._example(utterance, lambda given, _: given, rng) for utterance in by_intent.values()]
+        examples += [self._example(rng.choice(utterances), augment, rng) for _ in range(_NOVELTY_EXAMPLES)]
+        examples = [example for example in examples if 0 <= example.intent < len(self.intent_ids)]
+        if not examples:
+            return
+        features: list[Tensor] = []
+        with (
+            self.model.novelty.register_forward_pre_hook(lambda _, inputs: features.append(inputs[0])),
+            torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.args.bf16),
+        ):
+            for at in range(0, len(examples), 64):
+                inputs = _inputs(self.collate(examples[at : at + 64]))
+                TorchEngine(self.model).run({name: tensor.numpy() for name, tensor in inputs.items()})
+        self.model.novelty.fit(torch.cat(features), torch.tensor([example.intent for example in examples]))
+
+
+def _inputs(batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {name: tensor for name, tensor in batch.items() if not name.endswith("_labels")}
 
 
 def _check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:

@@ -35,15 +35,16 @@ def check_encodable(utterances: Sequence[Utterance], encoder: TextEncoder, unkno
 
 
 def noise_words(tokenizer: PreTrainedTokenizerBase, utterances: Sequence[Utterance]) -> list[str]:
-    """The tokenizer's whole words in the data's main script."""
+    """The tokenizer's whole words in the data's main script. Vocabularies list the commonest first."""
     sample = Random(0).sample(list(utterances), min(len(utterances), _SAMPLE))
     scripts = [_script(letter) for utterance in sample for letter in utterance.text if letter.isalpha()]
     script = max(sorted(set(scripts)), key=scripts.count, default=None)
-    tokens = sorted(tokenizer.get_vocab())
+    ids = tokenizer.get_vocab()
+    tokens = sorted(ids, key=ids.__getitem__)
     # Some tokenizers mark the start of a word. Others mark what is not one, with ##, which `isalpha` rules out.
     marked = [token[1:] for token in tokens if token.startswith(("▁", "Ġ"))]
     words = marked if len(marked) > len(tokens) // 10 else tokens
-    shortest = 1 if script == "CJK" else 3
+    shortest = 1 if script == "CJK" else 2
     return [word for word in words if len(word) >= shortest and word.isalpha() and _script(word[0]) == script]
 
 

@@ -1,0 +1,109 @@
+"""Fitting the scores of a model to how often it is right, with no validation file.
+
+A few examples are held out of the first part of the run. The model is measured on them, and then learns them too. Every
+estimate leans on a prior, which decides where the examples are too few.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from random import Random
+
+import numpy as np
+from scipy.optimize import minimize
+
+from hf_compslu.core.tags import slots_to_tags
+from hf_compslu.core.utterance import Utterance
+from hf_compslu.parsing.calibration import Calibration, Floats, logit, softmax
+from hf_compslu.parsing.decoding import decode_spans
+from hf_compslu.parsing.scoring import Scorer
+
+THRESHOLD = 0.3
+
+_HELD_OUT_SHARE = 0.15
+_MOST_HELD_OUT = 400
+_KEPT_OF_EACH_LABEL = 3
+# Rejection sets in this many deviations above the mean novelty of unseen in-scope examples.
+_NOVELTY_DEVIATIONS = 2.1
+_NOVELTY_STEEPNESS = 8.0
+_PRIOR_NOVELTY_MEAN, _PRIOR_NOVELTY_DEVIATION, _PRIOR_EXAMPLES = 0.8, 0.45, 3
+_BATCH = 64
+
+
+def hold_out(utterances: Sequence[Utterance], seed: int) -> list[int]:
+    """Rows that stand for new input: their text occurs once, and their labels keep enough other examples."""
+    texts = Counter(utterance.text.casefold() for utterance in utterances)
+    left = Counter(label for utterance in utterances for label in _labels(utterance))
+    wanted = min(round(_HELD_OUT_SHARE * len(utterances)), _MOST_HELD_OUT)
+    rows: list[int] = []
+    for row in Random(f"held out {seed}").sample(range(len(utterances)), len(utterances)):
+        utterance = utterances[row]
+        if len(rows) == wanted:
+            break
+        is_new = texts[utterance.text.casefold()] == 1 and utterance.text.strip()
+        if is_new and all(left[label] > _KEPT_OF_EACH_LABEL for label in _labels(utterance)):
+            left.subtract(_labels(utterance))
+            rows.append(row)
+    return rows
+
+
+def _labels(utterance: Utterance) -> list[tuple[str, str | None]]:
+    return [("intent", utterance.intent), *(("slot", name) for name in utterance.combination)]
+
+
+def calibrate(scorer: Scorer, unseen: Sequence[Utterance]) -> Calibration:
+    """Fit on examples that the scorer's model has not been trained on."""
+    intent_logits, intents, novelties, spans = [], [], [], []
+    names = list(scorer.schema.slots)
+    for at in range(0, len(unseen), _BATCH):
+        examples = unseen[at : at + _BATCH]
+        batch = [scorer.encoder.encode(example.text) for example in examples]
+        scores = scorer.score(batch, None)
+        decoded = decode_spans(scores.tags, [len(encoded.units) for encoded in batch])
+        for row, (example, encoded, found) in enumerate(zip(examples, batch, decoded, strict=True)):
+            gold = [*slots_to_tags(example.slots, encoded.units), "O"]
+            for slot, start, end, weakest in found:
+                inside = f"I-{names[slot]}"
+                is_right = (
+                    gold[start:end] == [f"B-{names[slot]}"] + [inside] * (end - start - 1) and gold[end] != inside
+                )
+                spans.append((weakest, is_right))
+            if example.intent is not None and scores.intents is not None and scores.novelty is not None:
+                intent_logits.append(scores.intents[row])
+                intents.append(scorer.intents.index(example.intent))
+                novelties.append(scores.novelty[row])
+    slope, offset = _fit_slots(np.array(spans).reshape(-1, 2))
+    mean, deviation = _fit_novelty(np.array(novelties, np.float64))
+    return Calibration(
+        threshold=THRESHOLD,
+        intent_temperature=_fit_temperature(np.array(intent_logits, np.float64), intents) if intents else 1.0,
+        slot_slope=slope,
+        slot_offset=offset,
+        novelty_slope=_NOVELTY_STEEPNESS / deviation,
+        novelty_midpoint=mean + _NOVELTY_DEVIATIONS * deviation,
+    )
+
+
+def _most_probable(log_likelihood: Callable[[Floats], Floats], prior_deviations: Sequence[float]) -> Floats:
+    """The parameters that best explain the data, under normal priors around 0."""
+    start = np.zeros(len(prior_deviations))
+    return minimize(lambda x: 0.5 * np.square(x / prior_deviations).sum() - log_likelihood(x).sum(), start).x
+
+
+def _fit_temperature(logits: Floats, gold: list[int]) -> float:
+    rows = range(len(gold))
+    [log_temperature] = _most_probable(lambda x: np.log(softmax(logits / np.exp(x))[rows, gold] + 1e-4), [0.2])
+    return float(np.exp(log_temperature))
+
+
+def _fit_slots(spans: Floats) -> tuple[float, float]:
+    """Platt scaling, from (spans, 2): each one's weakest probability, and whether it was right."""
+    odds, signs = logit(spans[:, 0]), 2 * spans[:, 1] - 1
+    log_slope, offset = _most_probable(lambda x: -np.logaddexp(0, -signs * (np.exp(x[0]) * odds + x[1])), [0.4, 0.7])
+    return float(np.exp(log_slope)), float(offset)
+
+
+def _fit_novelty(novelties: Floats) -> tuple[float, float]:
+    count = len(novelties) + _PRIOR_EXAMPLES
+    mean = (novelties.sum() + _PRIOR_EXAMPLES * _PRIOR_NOVELTY_MEAN) / count
+    variance = (np.square(novelties - mean).sum() + _PRIOR_EXAMPLES * _PRIOR_NOVELTY_DEVIATION**2) / count
+    return float(mean), float(variance**0.5)
