@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from unicodedata import normalize
 
+from hf_compslu.core.compounds import Compounds
 from hf_compslu.core.corpus import Corpus, Finding
 from hf_compslu.core.errors import Location
 from hf_compslu.core.messages import counted
@@ -32,7 +33,7 @@ def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
     texts, (intents, slots) = _by_text(corpus.utterances), _by_label(corpus.utterances)
     findings = [
         *corpus.findings,
-        *_spans(corpus.utterances),
+        *_spans(corpus),
         *_garbled(corpus.utterances),
         *_duplicates(texts),
         *_similar("intent", intents),
@@ -47,7 +48,7 @@ def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
         test_texts, (test_intents, test_slots) = _by_text(test.utterances), _by_label(test.utterances)
         findings += [
             *test.findings,
-            *_spans(test.utterances),
+            *_spans(test),
             *_garbled(test.utterances),
             *_duplicates(test_texts),
             *_overlap(texts, test_texts),
@@ -92,8 +93,9 @@ def _marked(utterance: Utterance, slot: Slot) -> str:
     return f"[{utterance.value(slot):.60}]({slot.name})"
 
 
-def _spans(utterances: Iterable[Utterance]) -> Iterator[Finding]:
-    for utterance in utterances:
+def _spans(corpus: Corpus) -> Iterator[Finding]:
+    compounds = Compounds.learn(corpus.utterances, corpus.schema)
+    for utterance in corpus.utterances:
         text, units, furthest = utterance.text, None, None
         for slot in utterance.slots:
             if furthest is not None and slot.start < furthest.end:
@@ -104,7 +106,8 @@ def _spans(utterances: Iterable[Utterance]) -> Iterator[Finding]:
                 furthest = slot
             if text[slot.start - 1 : slot.start] in ("", " ") and text[slot.end : slot.end + 1] in ("", " "):
                 continue
-            units = units or split_units(text)
+            if units is None:
+                units = compounds.cut(text, split_units(text)) if compounds.heads else split_units(text)
             covered = covering_units(units, slot.start, slot.end)
             if covered and (units[covered[0]][0] < slot.start or units[covered[-1]][1] > slot.end):
                 widened = text[units[covered[0]][0] : units[covered[-1]][1]]

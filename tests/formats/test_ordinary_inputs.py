@@ -51,6 +51,11 @@ def test_spans_without_spaces_survive_tagging_and_raise_no_warning(read, markup)
     assert found(corpus, "inside-word") == []
 
 
+def test_two_slots_that_make_up_a_word_raise_no_warning(read):
+    corpus = read("[two](count)[kg](unit) of rice", "[ten](count)[kilo](unit)s")
+    assert [lines(finding) for finding in found(corpus, "inside-word")] == [[5], [5]]
+
+
 def test_an_edge_inside_a_word_is_kept_and_listed(read):
     corpus = read("is it [sun](weather)ny")
     assert rows(corpus) == [("is it sunny", "ask", [("weather", "sun")])]
