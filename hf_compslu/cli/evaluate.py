@@ -63,7 +63,6 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, and see where it fails."""
     from hf_compslu.corpora.loading import load
-    from hf_compslu.evaluation.report import render_report
     from hf_compslu.evaluation.running import evaluate_examples, is_predictions_file
     from hf_compslu.evaluation.tables import print_summary
     from hf_compslu.evaluation.thresholds import Threshold
@@ -80,6 +79,9 @@ def evaluate(
     if schema and is_predictions_file(model) and (compare is None or is_predictions_file(compare)):
         raise CompSLUError("--schema changes how a model parses, but a file of predictions is already parsed")
     if report:
+        # Only the report needs jinja2, which an install for an export may lack.
+        from hf_compslu.evaluation.report import render_report
+
         check_free(report, overwrite=overwrite)
 
     corpus = load(data, "train" if cross_validate else "test")

@@ -2,19 +2,7 @@
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-
-def percent(value: float) -> str:
-    return f"{100 * value:.1f}"
-
-
-def points(value: float) -> str:
-    """A difference between two scores, in percentage points."""
-    return f"{100 * value:+.1f}".replace("-", "−") if value else "0.0"
-
-
-def p_value(value: float) -> str:
-    return "< 0.001" if value < 0.001 else f"{value:.3f}"
-
+from hf_compslu.evaluation.figures import p_value, percent, points
 
 TEMPLATES = Environment(
     loader=PackageLoader("hf_compslu.evaluation"),

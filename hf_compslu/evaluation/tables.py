@@ -7,8 +7,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from hf_compslu.evaluation.figures import p_value, percent, points
 from hf_compslu.evaluation.metrics import TITLES
-from hf_compslu.evaluation.rendering import p_value, percent, points
 from hf_compslu.evaluation.result import GROUPINGS
 
 WORST_ROWS = 10
