@@ -1,6 +1,7 @@
 """Running an export in ONNX Runtime."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,8 +13,10 @@ from hf_compslu.parsing.scoring import Arrays
 ONNX_FILE = "model.onnx"
 # The names that an export gives to the axes that differ between calls.
 ROWS, TOKENS = "rows", "tokens"
-# A small encoder gains nothing from more.
-_MOST_DEFAULT_THREADS = 4
+# Python's share of the work leaves no use for more.
+_MOST_DEFAULT_THREADS = 8
+# The states of this many tokens stay in a core's own cache.
+_TOKENS_IN_A_RUN = 192
 
 
 def import_onnxruntime() -> Any:
@@ -32,12 +35,12 @@ class OnnxEngine:
     def __init__(self, model: Path | bytes, threads: int | None = None) -> None:
         onnxruntime = import_onnxruntime()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads or min(_usable_cores(), _MOST_DEFAULT_THREADS)
+        # Threads take whole rows. Sharing each small product among them costs about as much as it gains.
+        options.intra_op_num_threads = 1
+        self._pool = ThreadPoolExecutor(threads or min(_usable_cores(), _MOST_DEFAULT_THREADS), "onnx")
         options.log_severity_level = 3
         # Each new shape would keep a plan of its own.
         options.enable_mem_pattern = False
-        # On x86 without VNNI, the fastest int8 product overflows. This picks an exact one there, and only there.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         self._session = onnxruntime.InferenceSession(
             model,
             options,
@@ -45,8 +48,8 @@ class OnnxEngine:
             # That fused kernel is not vectorised, and takes seven times as long as its two parts.
             disabled_optimizers=["SkipLayerNormFusion"],
         )
-        self._inputs = {each.name: TOKENS in each.shape for each in self._session.get_inputs()}
-        self._outputs = {each.name: TOKENS in each.shape for each in self._session.get_outputs()}
+        self._inputs = {each.name: _batch_axes(each.shape) for each in self._session.get_inputs()}
+        self._outputs = {each.name: _batch_axes(each.shape) for each in self._session.get_outputs()}
 
     @classmethod
     def load(cls, folder: Path, threads: int | None) -> Self:
@@ -59,23 +62,37 @@ class OnnxEngine:
 
     def run(self, inputs: Arrays) -> Arrays:
         real = inputs["attention_mask"]
-        if real.all():
+        if len(real) == 1 and real.all():
             return self._run({name: inputs[name] for name in self._inputs})
-        lengths = real.sum(1)
+        runs = _plan_runs(real.sum(1).tolist())
+        parts = [{name: inputs[name][run[:axes]] for name, axes in self._inputs.items()} for run in runs]
         outputs: Arrays = {}
-        for length in set(lengths.tolist()):
-            rows = np.flatnonzero(lengths == length)
-            cells = {False: rows, True: (rows, slice(length))}
-            part = self._run({name: inputs[name][cells[by_token]] for name, by_token in self._inputs.items()})
-            for name, by_token in self._outputs.items():
+        for run, part in zip(runs, list(self._pool.map(self._run, parts)), strict=True):
+            for name, axes in self._outputs.items():
                 if name not in outputs:
-                    shape = (*real.shape[: 1 + by_token], *part[name].shape[1 + by_token :])
-                    outputs[name] = np.zeros(shape, part[name].dtype)
-                outputs[name][cells[by_token]] = part[name]
+                    outputs[name] = np.zeros(real.shape[:axes] + part[name].shape[axes:], part[name].dtype)
+                outputs[name][run[:axes]] = part[name]
         return outputs
 
     def _run(self, inputs: Arrays) -> Arrays:
         return dict(zip(self._outputs, self._session.run(list(self._outputs), inputs), strict=True))
+
+
+def _batch_axes(shape: list[Any]) -> int:
+    """How many of an array's leading axes are the batch's: none, its rows, or its rows and tokens."""
+    return (ROWS in shape) + (TOKENS in shape)
+
+
+def _plan_runs(lengths: list[int]) -> list[tuple[list[int], slice]]:
+    """The rows and the tokens of each run, the largest first so that the threads finish together."""
+    by_length: dict[int, list[int]] = {}
+    for row, length in enumerate(lengths):
+        by_length.setdefault(length, []).append(row)
+    runs = []
+    for length, rows in by_length.items():
+        step = max(_TOKENS_IN_A_RUN // length, 1)
+        runs += [(rows[start : start + step], slice(length)) for start in range(0, len(rows), step)]
+    return sorted(runs, key=lambda run: -len(run[0]) * run[1].stop)
 
 
 def _usable_cores() -> int:

@@ -13,33 +13,36 @@ from hf_compslu.evaluation.metrics import score
 from hf_compslu.parsing.calibration import Floats, softmax
 from hf_compslu.parsing.encoding import Encoded
 from hf_compslu.parsing.parser import Parser, batches_by_length
+from hf_compslu.parsing.scoring import Arrays, Engine
 
 _MADE_UP_TEXTS = 500
 _LINKS = ("", "", "the", "to", "in", "for", "at", "with", "and", "please")
 # Drift is the share of probability that moves, and so bounds the share of likely answers that change.
-MOST_DRIFT = 0.01
+MOST_DRIFT = {"tags": 0.01, "intents": 0.02}
 MOST_LOSS = 0.003
 _SCORES = ("slot_f1", "intent_accuracy")
 
 
 class Reading(NamedTuple):
     parses: list[Parse]
-    probabilities: list[Floats]  # (units, tags), and (texts, intents) if there are intents
+    probabilities: dict[str, Floats]  # (units, tags), and (texts, intents and none)
     scores: dict[str, float]  # empty without labels
 
 
 class Comparison(NamedTuple):
-    drift: float
+    drift: dict[str, float]
     same_parses: float
     losses: dict[str, float]
 
     @property
     def acceptable(self) -> bool:
-        return self.drift <= MOST_DRIFT and all(loss <= MOST_LOSS for loss in self.losses.values())
+        close = all(drift <= MOST_DRIFT[kind] for kind, drift in self.drift.items())
+        return close and all(loss <= MOST_LOSS for loss in self.losses.values())
 
     def __str__(self) -> str:
         changes = "".join(f", {name.replace('_', ' ')} {0 - 100 * loss:+.2f}" for name, loss in self.losses.items())
-        return f"{self.same_parses:.1%} of parses the same, drift {self.drift:.2%}{changes}"
+        drifts = "".join(f", {kind} drift {drift:.2%}" for kind, drift in self.drift.items())
+        return f"{self.same_parses:.1%} of parses the same{drifts}{changes}"
 
 
 def made_up_texts(parser: Parser) -> list[str]:
@@ -67,19 +70,29 @@ def _fits(parser: Parser, text: str) -> bool:
 def read(parser: Parser, encoded: Sequence[Encoded], labelled: Sequence[Utterance]) -> Reading:
     """What a parser makes of the texts. `labelled` is either their examples or empty."""
     batches = [parser.scorer.score([encoded[index] for index in batch], None) for batch in batches_by_length(encoded)]
-    logits = [[batch.tags for batch in batches], [batch.intents for batch in batches if batch.intents is not None]]
+    probabilities = {"tags": softmax(np.concatenate([batch.tags for batch in batches]))}
+    if parser.intents:
+        calibrated = parser.calibration.intent_scores
+        chances = np.concatenate([calibrated(batch.intents, batch.none, batch.novelty) for batch in batches])
+        probabilities["intents"] = np.column_stack([chances, 1 - chances.sum(1)])
     parses = parser.parse_batch([each.text for each in encoded])
     scores = score(labelled, parses) if labelled else {}
-    probabilities = [softmax(np.concatenate(parts)) for parts in logits if parts]
     return Reading(parses, probabilities, {name: scores[name] for name in _SCORES if name in scores})
 
 
+def novelty_shift(checkpoint: Engine, export: Engine, examples: Sequence[Arrays]) -> float:
+    """Rounding makes every text look a little more novel, so the export would reject more of them."""
+    return float(np.mean([export.run(inputs)["novelty"] - checkpoint.run(inputs)["novelty"] for inputs in examples]))
+
+
 def compare(checkpoint: Reading, export: Reading) -> Comparison:
-    pairs = zip(checkpoint.probabilities, export.probabilities, strict=True)
-    drift = np.max([np.abs(before - after).sum(1).mean() / 2 for before, after in pairs])
+    drift = {
+        kind: float(np.abs(before - export.probabilities[kind]).sum(1).mean() / 2)
+        for kind, before in checkpoint.probabilities.items()
+    }
     same = np.mean([_frame(a) == _frame(b) for a, b in zip(checkpoint.parses, export.parses, strict=True)])
     losses = {name: before - export.scores.get(name, 0) for name, before in checkpoint.scores.items()}
-    return Comparison(float(drift), float(same), losses)
+    return Comparison(drift, float(same), losses)
 
 
 def _frame(parse: Parse) -> object:

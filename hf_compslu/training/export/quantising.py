@@ -1,10 +1,11 @@
 """An encoder's weights in int8, with activations scaled token by token.
 
 ONNX Runtime's own dynamic quantiser takes one scale for a whole batch, so a text's result would depend on its
-neighbours. A scale for each token is also more exact, and needs no calibration data.
+neighbours. A scale for each token is also more exact, and no unusual text can exceed it.
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,9 @@ import onnx
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
 
+from hf_compslu.parsing.calibration import Floats
+from hf_compslu.parsing.onnx_engine import OnnxEngine
+from hf_compslu.parsing.scoring import Arrays
 from hf_compslu.training.export.tracing import ENCODER_MARK, prune
 
 # GELU never falls below -0.17, so nearly all of a byte can go to what is positive.
@@ -19,18 +23,56 @@ _GELU_FLOOR, _GELU_ZERO = 0.17, 16
 _SMALLEST_TABLE_ROWS = 100
 
 
-def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
-    """A copy in which the encoder's products and large embedding tables are int8. The heads stay in float32."""
+def quantise(model: onnx.ModelProto, examples: Sequence[Arrays]) -> onnx.ModelProto:
+    """A copy in which the encoder's products and large embedding tables are int8. The heads stay in float32.
+
+    `examples` are inputs of the model, one row each.
+    """
     result = onnx.ModelProto()
     result.CopyFrom(model)
-    _Quantiser(result.graph).rewrite()
+    quantiser = _Quantiser(result.graph)
+    quantiser.rewrite(_channel_peaks(model, quantiser.normalised_states(), examples))
     prune(result.graph)
     return result
 
 
-def _int8(weights: NDArray[np.float32], axis: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
-    scales = np.maximum(np.abs(weights).max(axis, keepdims=True), 1e-12) / 127
+def _channel_peaks(model: onnx.ModelProto, names: list[str], examples: Sequence[Arrays]) -> dict[str, Floats]:
+    """The largest magnitude that each channel of these states takes."""
+    watched = onnx.ModelProto()
+    watched.CopyFrom(model)
+    watched.graph.output.extend(helper.make_tensor_value_info(name, TensorProto.FLOAT, None) for name in names)
+    engine = OnnxEngine(watched.SerializeToString())
+    peaks: dict[str, Floats] = {}
+    for outputs in map(engine.run, examples):
+        for name in names:
+            states = outputs[name].reshape(-1, outputs[name].shape[-1])
+            peaks[name] = np.maximum(peaks.get(name, 0), np.abs(states).max(0))
+    return peaks
+
+
+def _smoothing(channel_peaks: Floats, weights: Floats) -> Floats:
+    """What to divide each channel by, and multiply its weights by (SmoothQuant, Xiao et al. 2023).
+
+    After a layer norm a few channels dwarf the rest, which would be left with only a few int8 steps.
+    """
+    sizes = np.sqrt(np.square(weights).mean(1))
+    channel_peaks, sizes = (np.maximum(each, np.median(each) / 10 + 1e-12) for each in (channel_peaks, sizes))
+    return np.sqrt(channel_peaks / sizes)
+
+
+def _int8(weights: Floats, peaks: Floats) -> tuple[NDArray[np.int8], Floats]:
+    scales = np.maximum(peaks, 1e-12) / 127
     return np.rint(weights / scales).astype(np.int8), scales
+
+
+def _safe_peaks(weights: Floats) -> Floats:
+    """For each column of (inputs, outputs): the largest weight, or the largest sum of an even row's and the next.
+
+    Without VNNI, x86 adds each two neighbouring products in 16 bits, and clips. With such sums within 128, and
+    activations within 255, nothing clips, so an export computes the same on every CPU.
+    """
+    paired = len(weights) // 2 * 2
+    return np.abs(np.vstack([weights, weights[:paired:2] + weights[1::2]])).max(0)
 
 
 class _Quantiser:
@@ -44,7 +86,12 @@ class _Quantiser:
         self._made_by = {output: node.op_type for node in graph.node for output in node.output}
         self._nodes: list[NodeProto] = []
 
-    def rewrite(self) -> None:
+    def normalised_states(self) -> list[str]:
+        """The inputs of products that come from a layer norm."""
+        states = {node.input[0] for node in self._graph.node if self._is_product(node)}
+        return sorted(name for name in states if self._made_by.get(name) == "LayerNormalization")
+
+    def rewrite(self, channel_peaks: dict[str, Floats]) -> None:
         # Query, key and value read the same states, so they become one product.
         products: dict[str, list[NodeProto]] = defaultdict(list)
         for node in filter(self._is_product, self._graph.node):
@@ -55,7 +102,7 @@ class _Quantiser:
             elif not self._is_product(node):
                 self._nodes.append(node)
             elif node.input[0] in products:
-                self._product(products.pop(node.input[0]))
+                self._product(products.pop(node.input[0]), channel_peaks.get(node.input[0]))
         del self._graph.node[:]
         self._graph.node.extend(self._nodes)
 
@@ -67,12 +114,18 @@ class _Quantiser:
         return table is not None and node.doc_string == ENCODER_MARK and table.dims[0] >= _SMALLEST_TABLE_ROWS
 
     def _lookup(self, node: NodeProto) -> None:
-        table, scales = _int8(numpy_helper.to_array(self._matrices[node.input[0]]), axis=1)
+        vectors = numpy_helper.to_array(self._matrices[node.input[0]])
+        table, scales = _int8(vectors, np.abs(vectors).max(1, keepdims=True))
         rows = self._add("Cast", self._add("Gather", table, node.input[1]), to=TensorProto.FLOAT)
         self._add("Mul", rows, self._add("Gather", scales, node.input[1]), outputs=list(node.output))
 
-    def _product(self, nodes: list[NodeProto]) -> None:
+    def _product(self, nodes: list[NodeProto], channel_peaks: Floats | None) -> None:
         states, last_axis = nodes[0].input[0], np.array([-1])
+        parts = [numpy_helper.to_array(self._matrices[node.input[1]]) for node in nodes]
+        merged = np.hstack(parts)
+        if channel_peaks is not None:
+            divisors = _smoothing(channel_peaks, merged)
+            states, merged = self._add("Mul", states, 1 / divisors), merged * divisors[:, None]
         if self._made_by.get(states) == "Gelu":
             zero, steps = _GELU_ZERO, 255 - _GELU_ZERO
             peaks = self._add("Max", self._add("ReduceMax", states, last_axis), np.float32(_GELU_FLOOR * steps / zero))
@@ -80,12 +133,11 @@ class _Quantiser:
             zero, steps = 128, 127
             peaks = self._add("ReduceMax", self._add("Abs", states), last_axis)
         rounded = self._add("QuantizeLinear", self._add("Div", states, peaks), np.float32(1 / steps), np.uint8(zero))
-        parts = [numpy_helper.to_array(self._matrices[node.input[1]]) for node in nodes]
-        weights, scales = _int8(np.hstack(parts), axis=0)
+        weights, scales = _int8(merged, _safe_peaks(merged))
         outputs = [node.output[0] for node in nodes]
         product = self._add(
             "MatMulIntegerToFloat",
-            *(rounded, weights, peaks, scales[0] / steps, np.uint8(zero), np.zeros(weights.shape[1], np.int8)),
+            *(rounded, weights, peaks, scales / steps, np.uint8(zero), np.zeros(weights.shape[1], np.int8)),
             domain="com.microsoft",
             outputs=outputs if len(nodes) == 1 else None,
         )

@@ -7,7 +7,7 @@ from hf_compslu import __version__
 _GROUPS = {
     "Parsing": ("numpy", "onnxruntime", "rapidfuzz", "regex", "tokenizers", "wrapt"),
     "Numbers, durations, dates and time zones": ("dateparser", "python-dateutil", "text2num", "tzdata"),
-    "The commands, and schema files": ("PyYAML", "rich", "typer"),
+    "The commands, and schema files": ("jinja2", "PyYAML", "rich", "typer"),
     "compslu serve": ("fastapi", "uvicorn"),
 }
 

@@ -1,4 +1,4 @@
-"""A model's own `forward` as an ONNX graph for rows without padding."""
+"""A model's own `forward` as an ONNX graph, with fused attention."""
 
 import logging
 import warnings
@@ -26,51 +26,55 @@ def _fused_attention(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, attention_mask: Tensor | None, **kwargs: Any
 ) -> tuple[Tensor, None]:
     """Query, key and value are (batch, heads, tokens, head size)."""
-    if attention_mask is not None:
+    if attention_mask is not None and attention_mask.dim() > 2:
         return sdpa_attention_forward(module, query, key, value, attention_mask, **kwargs)
     merged = [states.transpose(1, 2).flatten(2) for states in (query, key, value)]
-    settings = {"num_heads": query.size(1), "scale": float(kwargs.get("scaling") or query.size(3) ** -0.5)}
     attended = torch.onnx.ops.symbolic(
-        "com.microsoft::MultiHeadAttention", merged, settings, dtype=query.dtype, shape=merged[0].shape, version=1
+        "com.microsoft::MultiHeadAttention",
+        [*merged, None, attention_mask],
+        {"num_heads": query.size(1), "scale": float(kwargs.get("scaling") or query.size(3) ** -0.5)},
+        dtype=query.dtype,
+        shape=merged[0].shape,
+        version=1,
     )
     return attended, None
 
 
-def _window_mask(local_size: int | None = None, **kwargs: Any) -> Tensor | None:
-    """With no padding, only a sliding window hides anything."""
-    return None if local_size is None else sdpa_mask(local_size=local_size, **kwargs)
+def _key_mask(attention_mask: Tensor | None = None, local_size: int | None = None, **kwargs: Any) -> Tensor | None:
+    """(batch, tokens), as the fused attention takes it; or the full mask, for a sliding window."""
+    if local_size is not None:
+        return sdpa_mask(attention_mask=attention_mask, local_size=local_size, **kwargs)
+    return None if attention_mask is None else attention_mask.int()
 
 
 AttentionInterface.register(_EXPORTED_ATTENTION, _fused_attention)
-AttentionMaskInterface.register(_EXPORTED_ATTENTION, _window_mask)
+AttentionMaskInterface.register(_EXPORTED_ATTENTION, _key_mask)
 
 
-class _Unpadded(nn.Module):
-    def __init__(self, model: nn.Module, output_names: list[str]) -> None:
+class _Outputs(nn.Module):
+    def __init__(self, model: nn.Module, names: list[str]) -> None:
         super().__init__()
         self.model = model
-        self.output_names = output_names
+        self.names = names
 
     def forward(self, inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
-        outputs = self.model(**inputs, attention_mask=torch.ones_like(inputs["input_ids"]))
-        return tuple(outputs[name] for name in self.output_names)
+        outputs = self.model(**inputs)
+        return tuple(outputs[name] for name in self.names)
 
 
-def trace(model: Any, example: Arrays, output_names: list[str]) -> onnx.ModelProto:
-    """Follow `example`, whose arrays have rows and then tokens on their leading axes, through the model."""
-    rows_and_tokens = example["input_ids"].shape
-    inputs = {name: torch.from_numpy(array) for name, array in example.items() if name != "attention_mask"}
-    free_axes = {
-        name: dict.fromkeys(range(2 if tensor.shape[:2] == rows_and_tokens else 1), torch.export.Dim.DYNAMIC)
-        for name, tensor in inputs.items()
-    }
+def trace(scorer: Any) -> onnx.ModelProto:
+    """The graph of a checkpoint's scorer. Its inputs and outputs have the names that they have in torch."""
+    model = scorer.engine.model.cpu()
+    # The tracer takes a size of 1 to be fixed. The second batch shows which axes are rows and tokens.
+    example, larger = (scorer.inputs([scorer.encoder.encode("a " * words)] * rows) for rows, words in ((3, 9), (5, 11)))
+    outputs, larger_outputs = scorer.engine.run(example), scorer.engine.run(larger)
     with _prepared(model), _quiet_exporter():
         program = torch.onnx.export(
-            _Unpadded(model, output_names).eval(),
-            kwargs={"inputs": inputs},
-            input_names=list(inputs),
-            output_names=output_names,
-            dynamic_shapes={"inputs": free_axes},
+            _Outputs(model, list(outputs)).eval(),
+            kwargs={"inputs": {name: torch.from_numpy(array) for name, array in example.items()}},
+            input_names=list(example),
+            output_names=list(outputs),
+            dynamic_shapes={"inputs": {name: [torch.export.Dim.AUTO] * array.ndim for name, array in example.items()}},
             opset_version=_OPSET,
             verbose=False,
         )
@@ -79,7 +83,9 @@ def trace(model: Any, example: Arrays, output_names: list[str]) -> onnx.ModelPro
     if all(opset.domain != "com.microsoft" for opset in traced.opset_import):
         traced.opset_import.add(domain="com.microsoft", version=1)
     _skip_idle_reshapes(traced.graph)
-    _relabel(traced.graph)
+    _skip_full_masks(traced.graph)
+    _name_axes(traced.graph, example | outputs, larger | larger_outputs)
+    _replace_notes(traced.graph)
     prune(traced.graph)
     return traced
 
@@ -110,14 +116,26 @@ def _skip_idle_reshapes(graph: onnx.GraphProto) -> None:
                 same[node.output[0]] = origin
 
 
-def _relabel(graph: onnx.GraphProto) -> None:
-    """Name the free axes, mark the encoder's nodes, and drop the exporter's notes, which hold local paths."""
-    [ids] = (value for value in graph.input if value.name == "input_ids")
-    names = {axis.dim_param: name for axis, name in zip(ids.type.tensor_type.shape.dim, (ROWS, TOKENS), strict=True)}
+def _skip_full_masks(graph: onnx.GraphProto) -> None:
+    """The engine never pads a row, so the mask that it is given hides nothing."""
+    full = {"attention_mask"}
+    for node in graph.node:
+        if node.op_type == "Cast" and node.input[0] in full:
+            full.add(node.output[0])
+        elif node.op_type == "MultiHeadAttention" and node.input[-1] in full:
+            del node.input[3:]
+
+
+def _name_axes(graph: onnx.GraphProto, small: Arrays, large: Arrays) -> None:
     for value in (*graph.input, *graph.output):
-        for axis in value.type.tensor_type.shape.dim:
-            if axis.dim_param in names:
-                axis.dim_param = names[axis.dim_param]
+        sizes = zip(small[value.name].shape, large[value.name].shape, strict=True)
+        for axis, name, (before, after) in zip(value.type.tensor_type.shape.dim, (ROWS, TOKENS), sizes, strict=False):
+            if before != after:
+                axis.dim_param = name
+
+
+def _replace_notes(graph: onnx.GraphProto) -> None:
+    """Mark the encoder's nodes, and drop the exporter's own notes, which hold local paths."""
     for node in graph.node:
         if any(note.key == "namespace" and "/model.encoder" in note.value for note in node.metadata_props):
             node.doc_string = ENCODER_MARK

@@ -14,12 +14,13 @@ from hf_compslu.corpora.loading import load
 from hf_compslu.parsing import stored
 from hf_compslu.parsing.onnx_engine import ONNX_FILE, OnnxEngine
 from hf_compslu.parsing.parser import Parser, SchemaSource
-from hf_compslu.training.export.comparison import compare, made_up_texts, read
+from hf_compslu.training.export.comparison import compare, made_up_texts, novelty_shift, read
 from hf_compslu.training.export.requirements import requirements
 
 Precision = Literal["auto", "int8", "float32"]
 # In float32 only rounding differs. More than this is a fault in the graph.
 _MOST_FLOAT_DRIFT = 1e-3
+_EXAMPLES_TO_SMOOTH = 100
 
 
 def export(
@@ -54,11 +55,18 @@ def export(
     expected = read(checkpoint, encoded, labelled)
 
     from hf_compslu.training.export.quantising import quantise
+    from hf_compslu.training.export.tracing import trace
 
-    traced = _trace(checkpoint)
+    scorer: Any = checkpoint.scorer
+    traced = trace(scorer)
+    examples = [scorer.inputs([each]) for each in encoded[:: len(encoded) // _EXAMPLES_TO_SMOOTH + 1] if each.units]
     for tried in ("int8", "float32") if precision == "auto" else (precision,):
-        graph = (quantise(traced) if tried == "int8" else traced).SerializeToString()
-        parser = Parser(stored.make_scorer(OnnxEngine(graph), stored.read_tokenizer(source), config), config)
+        graph = (quantise(traced, examples) if tried == "int8" else traced).SerializeToString()
+        engine = OnnxEngine(graph)
+        if checkpoint.calibration.novelty_slope:
+            midpoint = checkpoint.calibration.novelty_midpoint + novelty_shift(scorer.engine, engine, examples)
+            config["calibration"]["novelty_midpoint"] = midpoint
+        parser = Parser(stored.make_scorer(engine, stored.read_tokenizer(source), config), config)
         comparison = compare(expected, read(parser, encoded, labelled))
         print(
             f"{tried}, on {len(encoded):,} {'labelled' if labelled else 'made-up'} texts: {comparison}", file=sys.stderr
@@ -66,7 +74,7 @@ def export(
         if comparison.acceptable:
             break
         print(f"warning: {tried} strays too far from the checkpoint", file=sys.stderr)
-    if tried == "float32" and not comparison.drift <= _MOST_FLOAT_DRIFT:
+    if tried == "float32" and not all(drift <= _MOST_FLOAT_DRIFT for drift in comparison.drift.values()):
         raise CompSLUError(f"the encoder of {model} does not export faithfully; serve the checkpoint itself")
 
     config["export"] = {"precision": tried, "texts": len(encoded), **comparison._asdict()}
@@ -77,12 +85,3 @@ def export(
         (folder / "requirements.txt").write_text(requirements(), "utf-8")
         shutil.copyfile(source / stored.TOKENIZER_FILE, folder / stored.TOKENIZER_FILE)
     return parser
-
-
-def _trace(checkpoint: Parser) -> Any:
-    from hf_compslu.training.export.tracing import trace
-
-    scorer: Any = checkpoint.scorer
-    # Three rows, and more tokens: the tracer would take a size of 1, or two equal sizes, to be fixed.
-    example = scorer.inputs([scorer.encoder.encode("one two three four five")] * 3)
-    return trace(scorer.engine.model.cpu(), example, list(scorer.engine.run(example)))
