@@ -19,6 +19,8 @@ _REWORDED = {
     r"\btonight\b": "today night",
     r"\blast night\b": "yesterday night",
     rf"\bthis (?={'|'.join(DAY_PARTS)})": "today ",
+    r"\bo ?clock\b": "o'clock",
+    r"\bweek-end\b": "weekend",
     r"^right now$": "now",
     r"\bthurs?\b": "thursday",
 }
@@ -26,7 +28,8 @@ _REWORDED = {
 
 def read_datetime(text: str, now: datetime, language: str) -> str | None:
     """A day as `2026-03-06`, a moment with its offset, a longer period as `2026-03`, a part of a day as `start/end`."""
-    if len(text) > _LONGEST_DATE:
+    # dateparser would take "we" for Wednesday.
+    if len(text) > _LONGEST_DATE or (len(text) < 3 and text.isalpha()):
         return None
     try:
         return _read(fold(text), now.replace(microsecond=0), language)
@@ -67,7 +70,7 @@ def _from_now(text: str, now: datetime, language: str) -> str | None:
     match = _FROM_NOW.fullmatch(text if language == "en" else words)
     length = match[match.lastindex or 0] if match else ""
     seconds = read_duration(length, "en")
-    if not match or seconds is None or (seconds % 86_400 == 0 and re.search("day|week|fortnight", length)):
+    if not match or seconds is None or not re.search(r"h(?:ou)?r|min|sec|\d ?[hms]\b", length):
         return None
     # In UTC, since an hour from now is an hour even when the clocks change.
     moment = now.astimezone(UTC) + timedelta(seconds=round(-seconds if match[3] else seconds))
@@ -75,7 +78,7 @@ def _from_now(text: str, now: datetime, language: str) -> str | None:
 
 
 def _day(text: str, today: date, language: str) -> date | None:
-    if match := re.fullmatch(r"(?:on )?the (\d\d?)(?:st|nd|rd|th)", text):
+    if match := re.fullmatch(r"(?:on )?(?:the )?(\d\d?)(?:st|nd|rd|th)", text):
         return read_day_of_month(int(match[1]), today)
     return read_numeric_day(re.sub("^(?:on|am|le|el) ", "", text), language) or read_day(_words(text, language), today)
 

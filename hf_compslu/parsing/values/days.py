@@ -69,6 +69,10 @@ def read_period(words: str, today: date) -> str | None:
     if match := re.fullmatch(rf"(?:in )?({_MONTH})(?: (\d{{4}}))?", words):
         month = _MONTHS.index(match[1]) + 1
         return f"{match[2] or today.year + (month < today.month)}-{month:02}"
+    if match := re.fullmatch(rf"(next|last) ({_MONTH})", words):
+        month = _MONTHS.index(match[2]) + 1
+        year = today.year + (month <= today.month) if match[1] == "next" else today.year - (month >= today.month)
+        return f"{year}-{month:02}"
     if match := re.fullmatch(r"(?:in )?(19\d\d|20\d\d)", words):
         return match[1]
     if (match := re.fullmatch(_SHIFT, words)) and (day := read_day(words, today)):

@@ -148,6 +148,9 @@ DAYS = {
     "this weekend": "2026-03-07/2026-03-08",
     "next month": "2026-04",
     "in january": "2027-01",
+    "next march": "2027-03",
+    "last february": "2026-02",
+    "fifteenth": "2026-03-15",
     "june 2028": "2028-06",
     "next year": "2027",
 }
@@ -169,6 +172,8 @@ MOMENTS = {
     "at 7": "03-04T19:00:00",
     "today at 7": "03-04T19:00:00",
     "five o'clock": "03-04T17:00:00",
+    "five o clock": "03-04T17:00:00",
+    "in 1h30m": "03-04T12:00:15",
     "half past six": "03-04T18:30:00",
     "a quarter to eight in the morning": "03-05T07:45:00",
     "ten past five pm": "03-04T17:10:00",
@@ -210,7 +215,7 @@ def test_a_part_of_a_day_is_an_interval():
         *("7", "a", "soon", "christmas", "tomorrow at 7", "3/4/2026", "3/4", "february 30", "friday may 5"),
         *("every friday", "before friday", "after 7pm", "monday or tuesday", "a week from friday", "5 to 7 pm"),
         *("5-7pm", "25:00", "7:75", "13 am", "7pm EST", "2 hours", "next week at 7pm", "in 9999 years", "morning"),
-        *("1930", "tomorrow night at 7 or 8"),
+        *("1930", "we", "in a week and a half", "tomorrow night at 7 or 8"),
     ],
 )
 def test_what_is_not_one_date_keeps_its_text(text):
