@@ -70,7 +70,7 @@ def _from_now(text: str, now: datetime, language: str) -> str | None:
     match = _FROM_NOW.fullmatch(text if language == "en" else words)
     length = match[match.lastindex or 0] if match else ""
     seconds = read_duration(length, "en")
-    if not match or seconds is None or not re.search(r"h(?:ou)?r|min|sec|\d ?[hms]\b", length):
+    if not match or seconds is None or not re.search(r"(?<![a-z])(?:h(?:ou)?r|min|sec)|\d ?[hms]\b", length):
         return None
     # In UTC, since an hour from now is an hour even when the clocks change.
     moment = now.astimezone(UTC) + timedelta(seconds=round(-seconds if match[3] else seconds))
