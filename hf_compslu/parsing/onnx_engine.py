@@ -37,7 +37,7 @@ class OnnxEngine:
         options = onnxruntime.SessionOptions()
         # Threads take whole rows. Sharing each small product among them costs about as much as it gains.
         options.intra_op_num_threads = 1
-        self._pool = ThreadPoolExecutor(threads or min(_usable_cores(), _MOST_DEFAULT_THREADS), "onnx")
+        self._threads = threads or min(_usable_cores(), _MOST_DEFAULT_THREADS)
         options.log_severity_level = 3
         # Each new shape would keep a plan of its own.
         options.enable_mem_pattern = False
@@ -66,8 +66,11 @@ class OnnxEngine:
             return self._run({name: inputs[name] for name in self._inputs})
         runs = _plan_runs(real.sum(1).tolist())
         parts = [{name: inputs[name][run[:axes]] for name, axes in self._inputs.items()} for run in runs]
+        # A pool that was kept would hang in a forked process.
+        with ThreadPoolExecutor(self._threads) as pool:
+            results = list(pool.map(self._run, parts))
         outputs: Arrays = {}
-        for run, part in zip(runs, list(self._pool.map(self._run, parts)), strict=True):
+        for run, part in zip(runs, results, strict=True):
             for name, axes in self._outputs.items():
                 if name not in outputs:
                     outputs[name] = np.zeros(real.shape[:axes] + part[name].shape[axes:], part[name].dtype)

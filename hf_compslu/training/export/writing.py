@@ -46,6 +46,8 @@ def export(
     config = stored.read_config(source)
     if (source / ONNX_FILE).exists():
         raise CompSLUError(f"{model} is already an export; give its checkpoint")
+    if config.get("system", "coach_encoder") != "coach_encoder":
+        raise CompSLUError(f"a {config['system']} model has no export; serve its checkpoint, or train coach_encoder")
     labelled = [] if data is None else load(data, "test").utterances
     checkpoint = Parser.load(source, schema=schema)
     config["schema"] = checkpoint.schema.to_dict()
