@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from hf_compslu.evaluation.attention import attention_map as attention_map
     from hf_compslu.evaluation.hf_metric import SLUMetric as SLUMetric
     from hf_compslu.evaluation.running import evaluate as evaluate
+    from hf_compslu.models.coach import CoachConfig as CoachConfig
+    from hf_compslu.models.coach import CoachModel as CoachModel
     from hf_compslu.models.joint import CompSLUConfig as CompSLUConfig
     from hf_compslu.models.joint import CompSLUModel as CompSLUModel
     from hf_compslu.parsing.parser import Parser as Parser
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _MODULES = {
+    "CoachConfig": "models.coach",
+    "CoachModel": "models.coach",
     "CompSLUConfig": "models.joint",
     "CompSLUError": "core.errors",
     "CompSLUModel": "models.joint",

@@ -8,9 +8,10 @@ from wrapt import when_imported
 def _register_models(_: object) -> None:
     from transformers import AutoConfig, AutoModel
 
+    from hf_compslu.models.coach import CoachModel
     from hf_compslu.models.joint import CompSLUModel
 
-    for model in (CompSLUModel,):
+    for model in (CompSLUModel, CoachModel):
         config = model.config_class
         AutoConfig.register(config.model_type, config)
         AutoModel.register(config, model)

@@ -50,6 +50,12 @@ class SLUConfig(PreTrainedConfig):
     def slots(self) -> list[str]:
         return list((self.schema or {})["slots"])
 
+    def name_tags(self) -> None:
+        """Set the labels from the schema."""
+        tags = ["O", *(f"{prefix}-{name}" for name in self.slots for prefix in "BI")]
+        self.id2label = dict(enumerate(tags))
+        self.label2id = {tag: index for index, tag in enumerate(tags)}
+
     def to_json_string(self, use_diff: bool = True) -> str:
         # transformers sorts keys, which would lose the order of the logits.
         return json.dumps(json.loads(super().to_json_string(use_diff)) | {"schema": self.schema}, indent=2) + "\n"

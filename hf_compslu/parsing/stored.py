@@ -9,6 +9,7 @@ from tokenizers import Tokenizer
 
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
+from hf_compslu.parsing.coach import CoachScorer
 from hf_compslu.parsing.encoding import TextEncoder
 from hf_compslu.parsing.joint import JointScorer
 from hf_compslu.parsing.onnx_engine import ONNX_FILE, OnnxEngine
@@ -18,7 +19,7 @@ FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"
 TOKENIZER_FILE = "tokenizer.json"
 
-SCORERS: dict[str, type[Scorer]] = {"compslu": JointScorer}
+SCORERS: dict[str, type[Scorer]] = {"compslu": JointScorer, "coach": CoachScorer}
 
 
 def find_folder(model: str | os.PathLike[str]) -> Path:

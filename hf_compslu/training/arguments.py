@@ -51,9 +51,14 @@ class CompSLUTrainingArguments(TrainingArguments):
     share_name_parts: bool | None = _from_recipe("Let slots such as city.from and city.to share weights.")
     calibrate: bool | None = _from_recipe("Calibrate scores and rejection on examples held out for part of the run.")
 
+    entity_encoder: str | None = _from_recipe("Of the paper's Coach: bilstm, transformer or sum.")
+    template_weight: float | None = _from_recipe("The weight of Liu et al.'s Equations 7 and 8.")
+    template_warmup: float | None = _from_recipe("The share of the run in which they train the templates alone.")
+
     bf16: bool | None = field(default=None, metadata={"help": "Mixed precision. By default, where it is faster."})
     logging_steps: float = field(default=0.1, metadata={"help": "Steps between logs or, under 1, a share of the run."})
     logging_nan_inf_filter: bool = field(default=False, metadata={"help": "Hide losses that are not finite."})
+    hub_strategy: str = field(default="end", metadata={"help": "When to push. Only a finished model is calibrated."})
     save_total_limit: int | None = field(default=2, metadata={"help": "How many checkpoints to keep."})
 
     def __post_init__(self) -> None:

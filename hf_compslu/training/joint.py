@@ -53,7 +53,7 @@ class JointObjective(Objective):
         self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens, model.config.compounds)
         self.intent_ids = {name: index for index, name in enumerate(self.schema.intents)}
         self.tag_ids = {tag: index for index, tag in enumerate(self.schema.tags)}
-        _check_labels(self.utterances, self.schema)
+        check_labels(self.utterances, self.schema)
         check_encodable(self.utterances, self.encoder, tokenizer.unk_token_id)
         self.lexicon = Lexicon(self.schema) if model.config.use_value_matches else None
         self.held_out = [self.utterances[row] for row in hold_out(self.utterances, args.seed) if args.calibrate]
@@ -188,7 +188,7 @@ def _inputs(batch: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in batch.items() if not name.endswith("_labels")}
 
 
-def _check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:
+def check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:
     """A model that the caller built may know other labels than the data has."""
     for utterance in utterances:
         if utterance.intent is not None and utterance.intent not in schema.intents:

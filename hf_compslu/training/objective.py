@@ -29,6 +29,13 @@ class Objective(ABC):
     def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> PreTrainedModel:
         """A model for the corpus, from an encoder or from one of our checkpoints."""
 
+    @classmethod
+    def load_tokenizer(cls, source: str) -> PreTrainedTokenizerBase:
+        tokenizer = AutoTokenizer.from_pretrained(source)
+        if not hasattr(tokenizer, "backend_tokenizer"):
+            raise CompSLUError(f"{source} has no tokenizer.json, which parsing needs; choose another encoder")
+        return tokenizer
+
     @abstractmethod
     def example(self, row: int, rng: Random, progress: float) -> Any:
         """What to train on when this row comes up. It depends on the arguments alone, so that a run can resume."""
@@ -47,13 +54,6 @@ class Objective(ABC):
 
     def after_step(self, step: int, steps: int) -> None:  # noqa: B027
         """Called after each of the optimiser's steps, counted from 1."""
-
-
-def load_tokenizer(source: str) -> PreTrainedTokenizerBase:
-    tokenizer = AutoTokenizer.from_pretrained(source)
-    if not hasattr(tokenizer, "backend_tokenizer"):
-        raise CompSLUError(f"{source} has no tokenizer.json, which parsing needs; choose another encoder")
-    return tokenizer
 
 
 def hub_id(source: str) -> str | None:

@@ -47,10 +47,51 @@ _DEFAULT = _BERT_SLU | {
     "calibrate": True,
 }
 
+# A draw of coach_encoder is an episode of eight utterances.
+_COACH_ENCODER = Recipe(
+    "hf_compslu.training.coach.episodes:EpisodeObjective",
+    {
+        "per_device_train_batch_size": 2,
+        "head_learning_rate": 3e-3,
+        "warmup_steps": 0.1,
+        "weight_decay": 0.01,
+        "freeze_word_embeddings": True,
+        "dropout": 0.0,
+    },
+    encoder="deepset/tinyroberta-squad2",
+    encoder_layers=None,
+    steps=lambda examples: round(70 + 0.5 * examples**0.5),
+)
+
+
+def _liu(**settings: Any) -> Recipe:
+    """A system of Liu et al. (2020). Its encoder lends only its table of word embeddings."""
+    shared = {
+        "per_device_train_batch_size": 32,
+        "learning_rate": 2e-3,
+        "warmup_steps": 0.05,
+        "weight_decay": 0.0,
+        "freeze_word_embeddings": True,
+    }
+    return Recipe(
+        "hf_compslu.training.coach.paper:PaperObjective",
+        shared | settings,
+        encoder="sentence-transformers/all-MiniLM-L6-v2",
+        encoder_layers=None,
+        steps=lambda examples: round(200 + 5 * examples**0.5),
+    )
+
+
 RECIPES = {
     "default": Recipe(_JOINT, _DEFAULT),
     "bert_slu": Recipe(_JOINT, _BERT_SLU),
     "comp_slu": Recipe(_JOINT, _COMP_SLU),
+    "coach_encoder": _COACH_ENCODER,
+    "coach": _liu(entity_encoder="bilstm"),
+    "coach_tr": _liu(entity_encoder="bilstm", template_weight=1.0, template_warmup=0.3),
+    "ct": _liu(),
+    "rzt": _liu(),
+    "bilstm_crf": _liu(),
 }
 
 

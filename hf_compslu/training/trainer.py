@@ -39,7 +39,7 @@ from hf_compslu.parsing.torch_engine import without_progress_bars
 from hf_compslu.training.arguments import CompSLUTrainingArguments
 from hf_compslu.training.card import write_card
 from hf_compslu.training.draws import Draws, DrawSampler, epoch_length
-from hf_compslu.training.objective import Objective, load_tokenizer
+from hf_compslu.training.objective import Objective
 from hf_compslu.training.progress import ProgressBar
 from hf_compslu.training.recipes import find_recipe
 
@@ -92,7 +92,7 @@ class CompSLUTrainer(Trainer):
             model = _build(objective_class, source, corpus, args)
         if processing_class is None and not source:
             raise CompSLUError("pass the model's tokenizer as processing_class")
-        tokenizer = processing_class if processing_class is not None else load_tokenizer(source)
+        tokenizer = processing_class if processing_class is not None else objective_class.load_tokenizer(source)
         for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Or else the base class does it, and warns.
             setattr(model.config, name, getattr(tokenizer, name))
         self.corpus = corpus
@@ -180,6 +180,7 @@ class CompSLUTrainer(Trainer):
             resume = _last_whole_checkpoint(output_dir)
         if (output_dir / CONFIG_FILE).exists() and not self.args.overwrite:
             raise CompSLUError(f"{output_dir} already holds a model; choose another folder, or pass --overwrite")
+        set_seed(self.args.seed)  # Whatever has drawn random numbers since this Trainer was made.
         result = super().train(resume, **kwargs)
         if not all(weight.isfinite().all() for weight in self.model.parameters()):
             raise CompSLUError("training gave weights that are not finite, so nothing was saved; lower learning_rate")
