@@ -7,11 +7,10 @@ from random import Random
 from hf_compslu.augment.pieces import Piece
 
 _MOST_GRAFTS = 3
-_ACROSS_INTENTS = 0.15
+_ACROSS_INTENTS = 0.1
 _REPEATED_SLOT = 0.05
-_BORROWED_WHEN_FULL = 0.7
-_BORROWED_FROM_SHARED = 0.8
-_AS_MODIFIER = 0.3
+_BORROWED_FROM_SHARED = 0.95
+_AS_MODIFIER = 0.4
 _BARE_MODIFIER = 0.5
 _WITH_TAIL = 0.5
 _CONTEXT_WORDS = (0, 1, 1, 2, 2, 3)
@@ -39,13 +38,14 @@ class Grafter:
         grafted = list(pieces)
         if intent not in self._by_intent:
             return grafted
-        # Now and then a phrase comes from another intent, so that no slot alone gives the intent away.
+        # A phrase comes from another intent now and then, and whenever this one has no more slots to give, so that no
+        # slot alone gives the intent away.
         foreign = rng.random() < _ACROSS_INTENTS
         for number in range(rng.randint(1, _MOST_GRAFTS)):
             present = {piece.slot for piece in grafted}
-            borrowed = foreign and number == 0
-            phrase = () if borrowed else _phrase(self._by_intent[intent], present, rng)
-            if borrowed or (not phrase and rng.random() < _BORROWED_WHEN_FULL):
+            phrase = () if foreign and number == 0 else _phrase(self._by_intent[intent], present, rng, _WITH_TAIL)
+            if not phrase:
+                # Without its tail, which often names the other intent, as in "my shopping list".
                 shared = self._shared if rng.random() < _BORROWED_FROM_SHARED else {}
                 phrase = _phrase(shared, present, rng) or _phrase(self._anywhere, present, rng)
             filled = [False, *(piece.slot is not None for piece in grafted), False]
@@ -61,7 +61,7 @@ class Grafter:
         return grafted
 
 
-def _phrase(places: Places, present: set[str | None], rng: Random) -> Sequence[Piece]:
+def _phrase(places: Places, present: set[str | None], rng: Random, with_tail: float = 0.0) -> Sequence[Piece]:
     """A slot with those next to it, a few words before, and sometimes the one or two words that end its utterance."""
     names = [name for name in places if name not in present or rng.random() < _REPEATED_SLOT]
     if not names:
@@ -77,6 +77,6 @@ def _phrase(places: Places, present: set[str | None], rng: Random) -> Sequence[P
     for _ in range(rng.choice(_CONTEXT_WORDS)):
         start -= start > 0 and pieces[start - 1].slot is None
     tail = pieces[end:]
-    if len(tail) <= 2 and all(piece.slot is None for piece in tail) and rng.random() < _WITH_TAIL:
+    if len(tail) <= 2 and all(piece.slot is None for piece in tail) and rng.random() < with_tail:
         end = len(pieces)
     return pieces[start:end]

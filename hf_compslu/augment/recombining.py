@@ -13,8 +13,8 @@ from hf_compslu.core.utterance import Utterance
 
 # Shares of the draws.
 _EVEN_BY_SLOT = 0.25
-_EVEN_BY_INTENT = 0.1
-_NONSENSE = 0.06
+_EVEN_BY_INTENT = 0.15
+_NONSENSE = 0.05
 _BARE_VALUE = 0.03
 _UNCHANGED = 0.1
 _PAIRED = 0.1

@@ -1,5 +1,6 @@
 """The joint model: one encoder, with a head for the intent and a head for BIO tags."""
 
+import re
 from typing import Any, Self
 
 import torch
@@ -13,6 +14,7 @@ from .backbone import build_encoder, load_encoder, max_tokens, run_encoder
 from .base import SLUConfig, SLUOutput, SLUPreTrainedModel
 from .novelty import Novelty
 
+_NAME_PARTS = r"[._-]"
 _MATCH_KINDS = 3  # begins, continues, ends
 # The heads learn much faster than the encoder, so what they feed into it is damped.
 _MATCH_EMBEDDING_SCALE = 0.1
@@ -40,18 +42,20 @@ class CompSLUConfig(SLUConfig):
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
         self.max_tokens = max_tokens(self.encoder_config)
-        tags = ["O", *(f"{prefix}-{name}" for name in self.slots for prefix in "BI")]
-        self.id2label = dict(enumerate(tags))
-        self.label2id = {tag: index for index, tag in enumerate(tags)}
+        self.name_tags()
 
 
 class TagHead(nn.Module):
-    """A tag's weights are its own, plus shared ones for `B`, for `I` and for each dotted part of its slot's name."""
+    """A tag's weights are its own, plus shared ones for `B`, for `I` and for each word in its slot's name."""
 
     def __init__(self, hidden_size: int, slots: list[str], share_name_parts: bool) -> None:
         super().__init__()
         self.own = nn.Linear(hidden_size, 1 + 2 * len(slots))
-        tag_parts = [{f"{prefix}-", *name.split(".")} for name in slots for prefix in "BI"] if share_name_parts else []
+        tag_parts = (
+            [{f"{prefix}-", *re.split(_NAME_PARTS, name)} for name in slots for prefix in "BI"]
+            if share_name_parts
+            else []
+        )
         parts = sorted(set().union(*tag_parts))
         self.membership_rows = [[float(part in own) for part in parts] for own in (set(), *tag_parts)]
         self.membership = nn.Buffer(torch.tensor(self.membership_rows), persistent=False)

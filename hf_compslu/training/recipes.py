@@ -12,7 +12,7 @@ MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12
 
 def _steps_by_size(examples: int) -> int:
     """More data earns more steps, but far from proportionally more."""
-    return min(round(400 + 18 * examples**0.5), 3000)
+    return min(round(300 + 11 * examples**0.5), 2000)
 
 
 @dataclass(frozen=True)
