@@ -22,7 +22,7 @@ CONVERSATION = [
     ("groups", "one pizza with tuna and another with ham", "First tuna, then ham."),
     ("a retrieval intent", "can i bring my cat", "Pets may come."),
     ("the fallback", "who won the chess championship in 1972", "I can't help with that."),
-    ("a button's payload", "/book_flight", "Flying from Rome to New York."),
+    ("a button's payload", '/choose_seat{"seat": "12A"}', "Seat 12A it is."),
 ]
 
 
