@@ -23,7 +23,7 @@ MAX_QUESTION_TOKENS = 64
 MATCH_KINDS = 3
 
 # The weights of the log-probabilities, beside 1 for the answer's, and the score that a span must beat.
-_BOUNDARY_WEIGHT = 0.5
+_BOUNDARY_WEIGHT = 0.6
 _TYPE_WEIGHT = 0.3
 _THRESHOLD = -4.5
 
@@ -31,7 +31,7 @@ _CUES = 4 + MATCH_KINDS
 _CUE_HIDDEN = 32
 _CUE_SCALE = 3.0
 _COSINE_SCALE = 15.0
-_MATCH_EMBEDDING_SCALE = 0.1
+_MATCH_EMBEDDING_SCALE = 0.2
 _TOKENS_PER_PASS = 1536
 
 
@@ -161,12 +161,13 @@ class CoarseToFineReader(nn.Module):
             return self._fine(reading, rows, slots, *_encode(encoder, [self._paired(reading, rows, slots)], pack))
 
         batch, slots, tokens = margins.shape[:3]
-        if torch.compiler.is_exporting():
-            pairs = torch.arange(batch * slots, device=margins.device)
-            return ask(pairs // slots, pairs % slots).unflatten(0, (batch, slots))
         # An answer can only lower a margin, so a slot that is already out need not be asked.
         pairs = (margins.amax((2, 3)) > 0).nonzero()
         answers = margins.new_full((batch, slots, tokens, 2), IMPOSSIBLE)
+        if torch.compiler.is_exporting():
+            # A graph has no loop. Spare copies of the first pair spare the tracer the special sizes 0 and 1.
+            rows, asked = F.pad(pairs, (0, 0, 2, 0)).unbind(1)
+            return answers.index_put((rows[2:], asked[2:]), ask(rows, asked)[2:])
         per_pass = max(1, _TOKENS_PER_PASS // (tokens + reading.question_ids.size(1)))
         for start in range(0, len(pairs), per_pass):
             rows, asked = pairs[start : start + per_pass].unbind(1)

@@ -31,7 +31,7 @@ def write_card(
     metadata = ModelCardData(
         library_name="transformers",
         base_model=config.base_model,
-        tags=["hf_compslu", "intent-classification", "slot-filling"],
+        tags=["hf_compslu", *([] if config.model_type == "coach" else ["intent-classification"]), "slot-filling"],
     )
     prefixes = [name.removesuffix("_samples") for name in scores if name.endswith("_samples")]
     ModelCard.from_template(
@@ -39,6 +39,7 @@ def write_card(
         template_str=_TEMPLATE.read_text(encoding="utf-8"),
         version=__version__,
         recipe=args.recipe,
+        coach=getattr(config, "system", None),
         base_model=config.base_model,
         dataset=dataset,
         model_id=args.hub_model_id or "MODEL",

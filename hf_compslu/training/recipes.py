@@ -60,7 +60,7 @@ _COACH_ENCODER = Recipe(
     },
     encoder="deepset/tinyroberta-squad2",
     encoder_layers=None,
-    steps=lambda examples: round(70 + 0.5 * examples**0.5),
+    steps=lambda examples: round(60 + 0.5 * examples**0.5),
 )
 
 

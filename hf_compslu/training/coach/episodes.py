@@ -1,7 +1,6 @@
 """Training `coach_encoder` on episodes: some utterances of one domain, and one way to describe its slots."""
 
 from collections import defaultdict
-from itertools import accumulate
 from random import Random
 from typing import NamedTuple
 
@@ -37,7 +36,7 @@ _ANSWERABLE = 0.6
 # Shares of the episodes that show a domain as a new one would be: by descriptions alone, or with a few values too.
 _DESCRIBED = 0.3
 _SAMPLED = 0.45
-# An intent with fewer examples than this is recombined, since its own would soon be learned by heart.
+# A domain with fewer examples than this is recombined, since its own would soon be learned by heart.
 _FEW = 500
 _RECOMBINED = 0.5
 _FROZEN_SHARE_OF_LAYERS = 1 / 3
@@ -62,7 +61,7 @@ class EpisodeObjective(CoachObjective):
         self.names = list(self.schema.slots)
         self.writer = QuestionWriter(self.encoder)
         self.questions = [self.writer.for_slot(self.schema, name) for name in self.names]
-        # A model that has met its domain in training goes on to learn that domain, not how to meet new ones.
+        # A model that is already trained goes on to learn these domains, not how to meet new ones.
         self.adapting = model.config.questions is not None
         model.config.questions = {
             "question_ids": [question.ids for question in self.questions],
@@ -70,16 +69,18 @@ class EpisodeObjective(CoachObjective):
         }
         self.lexicon = Lexicon(self.schema)
         self.openness = ValuePool(self.utterances, self.schema, ()).openness
-        self.by_intent: dict[str | None, list[Utterance]] = defaultdict(list)
+        self.by_domain: dict[str | None, list[Utterance]] = defaultdict(list)
         self.values: dict[tuple[str | None, str], list[str]] = defaultdict(list)
         for utterance in self.utterances:
-            self.by_intent[utterance.intent].append(utterance)
+            # Intents without slots make one domain together, or they could crowd out those that have some.
+            domain = utterance.intent if self.schema.intents.get(utterance.intent or "") else None
+            self.by_domain[domain].append(utterance)
             for slot in utterance.slots:
-                self.values[utterance.intent, slot.name].append(utterance.value(slot))
-        self.domains = list(self.by_intent)
+                self.values[domain, slot.name].append(utterance.value(slot))
+        self.domains = list(self.by_domain)
         noise = noise_words(tokenizer, self.utterances)
         self.recombiners = {
-            intent: Recombiner(own, self.schema, noise) for intent, own in self.by_intent.items() if len(own) < _FEW
+            domain: Recombiner(own, self.schema, noise) for domain, own in self.by_domain.items() if len(own) < _FEW
         }
         _freeze(model)
 
@@ -104,13 +105,13 @@ class EpisodeObjective(CoachObjective):
 
     def learning_rate(self) -> float:
         # To meet new slots, the encoder must keep what it was pretrained to do.
-        return super().learning_rate() * (0.7 if self.adapting else 0.25)
+        return super().learning_rate() * (0.7 if self.adapting else 0.3)
 
     def example(self, row: int, rng: Random, progress: float) -> Episode:
         # Domains get equal turns, so that a few examples of a new one count beside thousands of others.
-        intent = rng.choice(self.domains)
-        slots, own = self.candidates[intent], self.by_intent[intent]
-        drawn = [self._drawn(rng.choice(own), rng) for _ in range(UTTERANCES)]
+        domain = rng.choice(self.domains)
+        slots, own = self.candidates[domain], self.by_domain[domain]
+        drawn = [self._drawn(rng.choice(own), self.recombiners.get(domain), rng) for _ in range(UTTERANCES)]
         texts = [encoded for _, encoded in drawn]
         names = [self.names[slot] for slot in slots]
         kind = rng.random()
@@ -118,7 +119,7 @@ class EpisodeObjective(CoachObjective):
             questions = [self.questions[slot] for slot in slots]
             matches = [matches_among(noisy_matches(self.lexicon, *pair, self.openness, rng), slots) for pair in drawn]
         else:
-            shown = {name: self._some_values(intent, name, rng) if kind >= _DESCRIBED else () for name in names}
+            shown = {name: self._some_values(domain, name, rng) if kind >= _DESCRIBED else () for name in names}
             questions = [self.writer.write(self.schema.description(name), shown[name]) for name in names]
             lexicon = Lexicon(Schema(slots={name: SlotSpec(seen=values) for name, values in shown.items()}))
             matches = [lexicon.find(encoded.text, encoded.units) for encoded in texts]
@@ -126,46 +127,45 @@ class EpisodeObjective(CoachObjective):
         tags = [[renumbered[tag] for tag in self.tags(*pair)] for pair in drawn]
         return Episode(questions, texts, tags, matches, _choose_pairs(tags, len(slots), rng))
 
-    def _drawn(self, given: Utterance, rng: Random) -> tuple[Utterance, Encoded]:
-        if given.intent in self.recombiners and rng.random() < _RECOMBINED:
-            utterance = self.recombiners[given.intent](given, rng)
+    def _drawn(self, given: Utterance, recombine: Recombiner | None, rng: Random) -> tuple[Utterance, Encoded]:
+        if recombine is not None and rng.random() < _RECOMBINED:
+            utterance = recombine(given, rng)
             try:
                 return utterance, self.encoder.encode(utterance.text)
             except CompSLUError:  # Recombining made it too long.
                 pass
         return given, self.encoder.encode(given.text)
 
-    def _some_values(self, intent: str | None, name: str, rng: Random) -> tuple[str, ...]:
+    def _some_values(self, domain: str | None, name: str, rng: Random) -> tuple[str, ...]:
         """Distinct values, the common ones more often, as a user would list them."""
-        known = self.values.get((intent, name)) or self.schema.slots[name].listed
+        known = self.values.get((domain, name)) or self.schema.slots[name].listed
         return tuple(dict.fromkeys(rng.choices(known, k=8 * QUOTED_VALUES) if known else ()))[:QUOTED_VALUES]
 
     def collate(self, examples: list[Episode]) -> dict[str, Tensor]:
         """The episodes' slots stand side by side, and an utterance's candidates are those of its own episode."""
-        offsets = list(accumulate((len(episode.questions) for episode in examples), initial=0))
-        rows = [
-            (
-                text,
-                tags,
-                [match._replace(slot=match.slot + offset) for match in matches],
-                offset,
-                len(episode.questions),
-            )
-            for episode, offset in zip(examples, offsets, strict=False)
-            for text, tags, matches in zip(episode.texts, episode.tags, episode.matches, strict=True)
+        questions: list[Question] = []
+        offsets: list[int] = []
+        for index, episode in enumerate(examples):
+            # Episodes that ask the same, as all do when adapting to one domain, share their questions.
+            twin = next(at for at, other in enumerate(examples) if other.questions == episode.questions)
+            offsets.append(offsets[twin] if twin < index else len(questions))
+            questions += [] if twin < index else episode.questions
+        placed = list(zip(examples, offsets, strict=True))
+        texts = [text for episode in examples for text in episode.texts]
+        matches = [
+            [match._replace(slot=match.slot + offset) for match in found]
+            for episode, offset in placed
+            for found in episode.matches
         ]
-        questions = [question for episode in examples for question in episode.questions]
-        arrays = reader_inputs([row[0] for row in rows], questions, [row[2] for row in rows])
-        candidates = np.zeros((len(rows), len(questions)), bool)
+        arrays = reader_inputs(texts, questions, matches)
+        candidates = np.zeros((len(texts), len(questions)), bool)
         token_tags = np.full_like(arrays["input_ids"], IGNORE)
-        for index, (text, tags, _, offset, count) in enumerate(rows):
-            candidates[index, offset : offset + count] = True
-            token_tags[index, : len(text.ids)] = _spread([tag and tag + 2 * offset for tag in tags], text)
-        pairs = [
-            (index * UTTERANCES + text, offsets[index] + slot)
-            for index, episode in enumerate(examples)
-            for text, slot in episode.pairs
-        ]
+        pairs = []
+        for first, (episode, offset) in zip(range(0, len(texts), UTTERANCES), placed, strict=True):
+            candidates[first : first + UTTERANCES, offset : offset + len(episode.questions)] = True
+            pairs += [(first + text, offset + slot) for text, slot in episode.pairs]
+            for row, (text, tags) in enumerate(zip(episode.texts, episode.tags, strict=True), first):
+                token_tags[row, : len(text.ids)] = _spread([tag and tag + 2 * offset for tag in tags], text)
         arrays |= {"candidates": candidates, "pairs": np.array(pairs), "tag_labels": token_tags}
         return {name: torch.from_numpy(array) for name, array in arrays.items()}
 
@@ -200,7 +200,7 @@ def _choose_pairs(tags: list[list[int]], slots: int, rng: Random) -> list[tuple[
 
 
 def _freeze(model: PreTrainedModel) -> None:
-    """Keep the pointer and the lowest layers as pretrained, which also saves a fifth of the time."""
+    """Keep the pointer and the lowest layers as pretrained, which also saves time."""
     model.reader.pointer.requires_grad_(False)
     stack = next(module for module in model.encoder.modules() if isinstance(module, nn.ModuleList))
     stack[: int(len(stack) * _FROZEN_SHARE_OF_LAYERS)].requires_grad_(False)
