@@ -4,6 +4,7 @@ ONNX Runtime's own dynamic quantiser takes one scale for a whole batch, so a tex
 neighbours. A scale for each token is also more exact, and no unusual text can exceed it.
 """
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -85,24 +86,30 @@ class _Quantiser:
         }
         self._made_by = {output: node.op_type for node in graph.node for output in node.output}
         self._nodes: list[NodeProto] = []
+        self._stored: dict[bytes, str] = {}
 
     def normalised_states(self) -> list[str]:
         """The inputs of products that come from a layer norm."""
         states = {node.input[0] for node in self._graph.node if self._is_product(node)}
         return sorted(name for name in states if self._made_by.get(name) == "LayerNormalization")
 
-    def rewrite(self, channel_peaks: dict[str, Floats]) -> None:
+    def rewrite(self, state_peaks: dict[str, Floats]) -> None:
         # Query, key and value read the same states, so they become one product.
         products: dict[str, list[NodeProto]] = defaultdict(list)
         for node in filter(self._is_product, self._graph.node):
             products[node.input[0]].append(node)
+        # A model may run its encoder twice. Both passes are smoothed alike, so that they share their weights.
+        channel_peaks: dict[str, Floats] = {}
+        for states, peaks in state_peaks.items():
+            matrix = products[states][0].input[1]
+            channel_peaks[matrix] = np.maximum(channel_peaks.get(matrix, 0), peaks)
         for node in self._graph.node:
             if self._is_lookup(node):
                 self._lookup(node)
             elif not self._is_product(node):
                 self._nodes.append(node)
             elif node.input[0] in products:
-                self._product(products.pop(node.input[0]), channel_peaks.get(node.input[0]))
+                self._product(products.pop(node.input[0]), channel_peaks.get(node.input[1]))
         del self._graph.node[:]
         self._graph.node.extend(self._nodes)
 
@@ -146,10 +153,14 @@ class _Quantiser:
 
     def _add(self, operator: str, *inputs: Any, outputs: list[str] | None = None, **attributes: Any) -> str:
         """Add a node. An input is the name of a value, or an array to store."""
-        prefix = f"int8_{len(self._nodes)}"
-        names = [each if isinstance(each, str) else f"{prefix}_{index}" for index, each in enumerate(inputs)]
-        for name, each in zip(names, inputs, strict=True):
-            if not isinstance(each, str):
-                self._graph.initializer.append(numpy_helper.from_array(np.asarray(each), name))
-        self._nodes.append(helper.make_node(operator, names, outputs or [prefix], **attributes))
+        names = [each if isinstance(each, str) else self._store(np.asarray(each)) for each in inputs]
+        self._nodes.append(helper.make_node(operator, names, outputs or [f"int8_{len(self._nodes)}"], **attributes))
         return self._nodes[-1].output[0]
+
+    def _store(self, array: NDArray[Any]) -> str:
+        tensor = numpy_helper.from_array(array)
+        digest = hashlib.sha256(tensor.SerializeToString()).digest()
+        if digest not in self._stored:
+            tensor.name = self._stored[digest] = f"int8_constant_{len(self._stored)}"
+            self._graph.initializer.append(tensor)
+        return self._stored[digest]
