@@ -48,8 +48,8 @@ SYSTEMS: dict[str, dict[str, Any]] = {
     "default": {},
     "default_bert_base": {"encoder": BERT, "max_steps": 400},
     "bert_slu": {"recipe": "bert_slu"},
-    "bert_slu_lr_1e-4": {"recipe": "bert_slu", "learning_rate": 1e-4},
-    "bert_slu_lr_6e-4": {"recipe": "bert_slu", "learning_rate": 6e-4},
+    "bert_slu_lr_7e-5": {"recipe": "bert_slu", "learning_rate": 7e-5},
+    "bert_slu_lr_5e-4": {"recipe": "bert_slu", "learning_rate": 5e-4},
     "comp_slu": {"recipe": "comp_slu"},
     "with_minilm": {"encoder": MINILM},
     "without_recombination": {"augmentation": "none"},
@@ -68,7 +68,7 @@ SUITES = {
     "general": [
         Run(data, system)
         for data in ("hwu64_sample", "xsid_sample")
-        for system in ("default", "bert_slu", "bert_slu_lr_1e-4", "bert_slu_lr_6e-4")
+        for system in ("default", "bert_slu", "bert_slu_lr_7e-5", "bert_slu_lr_5e-4")
     ],
     "out_of_scope": [Run("cold_start", "with_out_of_scope_examples")],
     "ablation": [Run("cold_start", system, split="validation") for system in _COLD_ABLATIONS]

@@ -10,6 +10,7 @@ _MOST_GRAFTS = 3
 _ACROSS_INTENTS = 0.1
 _REPEATED_SLOT = 0.05
 _BORROWED_FROM_SHARED = 0.95
+_EXAMPLES_TO_BORROW = 100
 _AS_MODIFIER = 0.4
 _BARE_MODIFIER = 0.5
 _WITH_TAIL = 0.5
@@ -21,6 +22,7 @@ Places = dict[str, list[tuple[Sequence[Piece], int]]]
 
 class Grafter:
     def __init__(self, rows: Sequence[tuple[str | None, Sequence[Piece]]]) -> None:
+        self._examples = Counter(intent for intent, _ in rows)
         self._anywhere: Places = defaultdict(list)
         self._by_intent: dict[str | None, Places] = defaultdict(lambda: defaultdict(list))
         for intent, pieces in rows:
@@ -39,12 +41,13 @@ class Grafter:
         if intent not in self._by_intent:
             return grafted
         # A phrase comes from another intent now and then, and whenever this one has no more slots to give, so that no
-        # slot alone gives the intent away.
-        foreign = rng.random() < _ACROSS_INTENTS
+        # slot alone gives the intent away. An intent with few examples borrows less: it needs its slots as evidence.
+        borrowing = self._examples[intent] / (self._examples[intent] + _EXAMPLES_TO_BORROW)
+        foreign = rng.random() < _ACROSS_INTENTS * borrowing
         for number in range(rng.randint(1, _MOST_GRAFTS)):
             present = {piece.slot for piece in grafted}
             phrase = () if foreign and number == 0 else _phrase(self._by_intent[intent], present, rng, _WITH_TAIL)
-            if not phrase:
+            if not phrase and ((foreign and number == 0) or rng.random() < borrowing):
                 # Without its tail, which often names the other intent, as in "my shopping list".
                 shared = self._shared if rng.random() < _BORROWED_FROM_SHARED else {}
                 phrase = _phrase(shared, present, rng) or _phrase(self._anywhere, present, rng)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import accumulate
 from random import Random
 
 from hf_compslu.augment.grafting import Grafter
@@ -12,17 +13,20 @@ from hf_compslu.core.schema import Schema
 from hf_compslu.core.utterance import Utterance
 
 # Shares of the draws.
-_EVEN_BY_SLOT = 0.25
+_EVEN_BY_SLOT = 0.2
 _EVEN_BY_INTENT = 0.15
 _NONSENSE = 0.05
 _BARE_VALUE = 0.03
 _UNCHANGED = 0.1
 _PAIRED = 0.1
-_GRAFTED = 0.45
+_GRAFTED = 0.35
 _PUNCTUATED = 0.2
 _RECASED = 0.2
 # A share of the words of context.
 _DISTURBED = 0.03
+
+# A slot with this many examples gets half a turn when draws are evened out. Rarer ones would be guessed too readily.
+_HALF_TURN = 10
 
 _ENDINGS = ".?!。？！"
 
@@ -41,6 +45,7 @@ class Recombiner:
             for slot in utterance.slots:
                 by_slot[slot.name].append(utterance)
         self._slot_groups, self._intent_groups = list(by_slot.values()), list(self._by_intent.values())
+        self._slot_turns = list(accumulate(len(group) / (len(group) + _HALF_TURN) for group in self._slot_groups))
 
     def __call__(self, utterance: Utterance, rng: Random) -> Utterance:
         utterance = self._even_out(utterance, rng)
@@ -62,7 +67,7 @@ class Recombiner:
         """Sometimes take another utterance, so that rare slots and intents get their turn."""
         chance = rng.random()
         if chance < _EVEN_BY_SLOT and self._slot_groups:
-            return rng.choice(rng.choice(self._slot_groups))
+            return rng.choice(rng.choices(self._slot_groups, cum_weights=self._slot_turns)[0])
         return rng.choice(rng.choice(self._intent_groups)) if chance > 1 - _EVEN_BY_INTENT else utterance
 
     def _lengthen(self, pieces: list[Piece], intent: str | None, rng: Random) -> list[Piece]:

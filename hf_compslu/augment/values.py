@@ -10,8 +10,7 @@ from hf_compslu.augment.pieces import split_words
 from hf_compslu.core.schema import Schema
 from hf_compslu.core.utterance import Utterance
 
-_SWAPPED = 0.5
-_MADE_UP = 0.8
+_SWAPPED = 0.3
 _WORDS_CHANGED = 0.6
 _OPEN = 0.6
 
@@ -24,10 +23,8 @@ class ValuePool:
         for utterance in utterances:
             for slot in utterance.slots:
                 counts[slot.name][utterance.value(slot)] += 1
-        # Good-Turing: the share of values that were seen just once is the chance that the next one is new.
-        self.openness = {
-            name: sum(count == 1 for count in seen.values()) / (seen.total() + 1) for name, seen in counts.items()
-        }
+        self.openness = {name: _chance_of_new(seen) for name, seen in counts.items()}
+        self._new_words: dict[str, float] = {}
         self._sources: dict[str, list[list[str]]] = {}
         self._words: dict[str, list[str]] = {}
         for name, seen in counts.items():
@@ -36,6 +33,8 @@ class ValuePool:
             listed = [value for value in schema.slots[name].listed if value.strip()] if name in schema.slots else []
             self._sources[name] = [values for values in (list(seen), shared, listed) if values]
             self._words[name] = [word for value in seen for word in split_words(value)]
+            words = Counter(word for value in seen.elements() for word in split_words(value.lower()))
+            self._new_words[name] = _chance_of_new(words)
         self._closed = {name for name, spec in schema.slots.items() if spec.closed}
         self._open_words = [word for name in counts if self.openness[name] > _OPEN for word in self._words[name]]
         self._vocabulary = vocabulary
@@ -45,7 +44,8 @@ class ValuePool:
             return value
         if rng.random() < _SWAPPED:
             value = rng.choice(rng.choice(self._sources[name]))
-        if name not in self._closed and rng.random() < _MADE_UP * self.openness[name] ** 2:
+        # Names and titles keep bringing new words. Dates are new too, but of the same few words.
+        if name not in self._closed and rng.random() < self._new_words[name] ** 2:
             return self._make_up(name, value, rng)
         return value
 
@@ -55,6 +55,11 @@ class ValuePool:
         words = rng.choice((own, own, self._open_words, self._vocabulary)) or own
         draw = partial(common_word, words, rng) if words is self._vocabulary else partial(rng.choice, words)
         return " ".join(draw() if rng.random() < _WORDS_CHANGED else word for word in split_words(value)) or value
+
+
+def _chance_of_new(counts: Counter[str]) -> float:
+    """Good-Turing: the share that was seen just once, discounted where little was seen."""
+    return sum(count == 1 for count in counts.values()) / (counts.total() + 3)
 
 
 def _are_kin(name: str, other: str, counts: dict[str, Counter[str]], schema: Schema) -> bool:

@@ -27,6 +27,7 @@ class Calibration:
     """Fitted in training, on examples that the model had not yet seen. The defaults change and reject nothing."""
 
     threshold: float = 0.0  # the score under which there is no intent
+    slot_threshold: float = 0.0  # the score under which a slot is left out
     intent_temperature: float = 1.0
     slot_slope: float = 1.0
     slot_offset: float = 0.0

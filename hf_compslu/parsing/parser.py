@@ -210,14 +210,16 @@ class Parser:
         weakest = np.array([span.weakest for found in spans for span in found])
         chances = iter(_rounded(self.calibration.slot_scores(weakest)))
         return [
-            [slot for span in found if (slot := self._slot(encoded, span, next(chances), request.now))]
+            [slot for span in found if (slot := self._slot(encoded, span, next(chances), request))]
             for encoded, found in zip(batch, spans, strict=True)
         ]
 
-    def _slot(self, encoded: Encoded, span: Found, score: float, now: datetime) -> ParsedSlot | None:
+    def _slot(self, encoded: Encoded, span: Found, score: float, request: _Request) -> ParsedSlot | None:
+        if score < self.calibration.slot_threshold and span.slot != request.expected:
+            return None
         name, start, end = self._slot_names[span.slot], encoded.units[span.start][0], encoded.units[span.end - 1][1]
         text = encoded.text[start:end]
-        value = self._values.resolve(name, text, now)
+        value = self._values.resolve(name, text, request.now)
         if value is None:
             return None
         return {"name": name, "start": start, "end": end, "text": text, "value": value, "score": score}

@@ -37,6 +37,8 @@ class CompSLUTrainingArguments(TrainingArguments):
     per_device_train_batch_size: int | None = _from_recipe("Utterances in a batch.")
     learning_rate: float | None = _from_recipe("The encoder's peak learning rate.")
     head_learning_rate: float | None = _from_recipe("The peak learning rate of weights that are not pretrained.")
+    bottom_rate_share: float | None = _from_recipe("The share of the learning rate left at the encoder's bottom.")
+    label_smoothing_factor: float | None = _from_recipe("Label smoothing, for tags and intents.")
     num_train_epochs: float | None = _from_recipe("Passes over the data; max_steps overrides it.")
     warmup_steps: float | None = _from_recipe("Steps of warm-up or, under 1, their share of the run.")
     weight_decay: float | None = _from_recipe("AdamW's weight decay.")
@@ -49,6 +51,7 @@ class CompSLUTrainingArguments(TrainingArguments):
     non_degenerate_weight: float | None = _from_recipe("Lambda 3 of Ray et al.'s Equation 4.")
     use_value_matches: bool | None = _from_recipe("Let known values and patterns help to find slots.")
     share_name_parts: bool | None = _from_recipe("Let slots such as city.from and city.to share weights.")
+    start_from_names: bool | None = _from_recipe("Start the heads from the meaning of the labels' names.")
     calibrate: bool | None = _from_recipe("Calibrate scores and rejection on examples held out for part of the run.")
 
     entity_encoder: str | None = _from_recipe("Of the paper's Coach: bilstm, transformer or sum.")
@@ -65,6 +68,7 @@ class CompSLUTrainingArguments(TrainingArguments):
         for name, value in find_recipe(self.recipe).settings.items():
             if getattr(self, name) is None:
                 setattr(self, name, value)
+        self.label_smoothing_factor = self.label_smoothing_factor or 0.0
         # Several CPU processes join up only if this is set.
         self.use_cpu: bool = self.use_cpu or not torch.accelerator.is_available()
         if self.bf16 is None:

@@ -19,6 +19,8 @@ from hf_compslu.parsing.scoring import Scorer
 
 THRESHOLD = 0.3
 
+# A slot that is less likely than this costs more in precision than it gains in recall.
+_SLOT_THRESHOLD = 0.4
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 400
 _KEPT_OF_EACH_LABEL = 3
@@ -75,6 +77,7 @@ def calibrate(scorer: Scorer, unseen: Sequence[Utterance]) -> Calibration:
     mean, deviation = _fit_novelty(np.array(novelties, np.float64))
     return Calibration(
         threshold=THRESHOLD,
+        slot_threshold=_SLOT_THRESHOLD,
         intent_temperature=_fit_temperature(np.array(intent_logits, np.float64), intents) if intents else 1.0,
         slot_slope=slope,
         slot_offset=offset,
@@ -91,14 +94,14 @@ def _most_probable(log_likelihood: Callable[[Floats], Floats], prior_deviations:
 
 def _fit_temperature(logits: Floats, gold: list[int]) -> float:
     rows = range(len(gold))
-    [log_temperature] = _most_probable(lambda x: np.log(softmax(logits / np.exp(x))[rows, gold] + 1e-4), [0.2])
+    [log_temperature] = _most_probable(lambda x: np.log(softmax(logits / np.exp(x))[rows, gold] + 1e-4), [0.3])
     return float(np.exp(log_temperature))
 
 
 def _fit_slots(spans: Floats) -> tuple[float, float]:
     """Platt scaling, from (spans, 2): each one's weakest probability, and whether it was right."""
     odds, signs = logit(spans[:, 0]), 2 * spans[:, 1] - 1
-    log_slope, offset = _most_probable(lambda x: -np.logaddexp(0, -signs * (np.exp(x[0]) * odds + x[1])), [0.4, 0.7])
+    log_slope, offset = _most_probable(lambda x: -np.logaddexp(0, -signs * (np.exp(x[0]) * odds + x[1])), [0.5, 1.0])
     return float(np.exp(log_slope)), float(offset)
 
 

@@ -25,6 +25,7 @@ from hf_compslu.parsing.torch_engine import TorchEngine
 from hf_compslu.training.arguments import CompSLUTrainingArguments
 from hf_compslu.training.calibrating import THRESHOLD, calibrate, hold_out
 from hf_compslu.training.hints import noisy_matches
+from hf_compslu.training.label_names import start_from_names
 from hf_compslu.training.losses import IGNORE, attention_terms, label_loss
 from hf_compslu.training.objective import Objective, hub_id
 from hf_compslu.training.vocabulary import check_encodable, noise_words
@@ -34,6 +35,7 @@ Augmenter = Callable[[Utterance, Random], Utterance]
 # The share of the run that comes before calibration, and the held-out examples' least share of the draws after it.
 _BEFORE_CALIBRATION = 0.7
 _CATCHING_UP = 0.2
+_RATE_SHARE = 2 / 3  # of the usual learning rate for an encoder of this size
 _NOVELTY_EXAMPLES = 1024
 
 
@@ -71,7 +73,7 @@ class JointObjective(Objective):
     def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> CompSLUModel:
         if not corpus.schema.intents and not corpus.schema.slots:
             raise CompSLUError("the examples have neither intents nor slots, so there is nothing to learn")
-        return CompSLUModel.from_encoder(
+        model = CompSLUModel.from_encoder(
             source,
             corpus.schema.to_dict(),
             layers=args.encoder_layers,
@@ -81,6 +83,12 @@ class JointObjective(Objective):
             share_name_parts=args.share_name_parts,
             rejects=args.calibrate or any(utterance.out_of_scope for utterance in corpus.utterances),
         )
+        if args.start_from_names:
+            start_from_names(model, cls.load_tokenizer(source), corpus.schema)
+        return model
+
+    def learning_rate(self) -> float:
+        return _RATE_SHARE * super().learning_rate()
 
     def _augmenter(self, utterances: Sequence[Utterance]) -> Augmenter:
         match self.args.augmentation:
@@ -129,15 +137,16 @@ class JointObjective(Objective):
 
     def loss(self, model: nn.Module, batch: dict[str, Tensor], progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         """Equation 4 of Ray et al."""
-        args = self.args
+        args, smoothing = self.args, self.args.label_smoothing_factor or 0.0
         compositional = bool(args.slot_pair_weight or args.non_degenerate_weight)
         output = model(**_inputs(batch), output_last_attention=compositional)
         with torch.autocast(output.slot_logits.device.type, enabled=False):
-            terms = {"slot_loss": label_loss(output.slot_logits, batch["tag_labels"])}
+            terms = {"slot_loss": label_loss(output.slot_logits, batch["tag_labels"], smoothing)}
             loss = args.slot_weight * terms["slot_loss"]
             if output.intent_logits is not None:
                 none = () if output.none_logit is None else (output.none_logit[:, None],)
-                terms["intent_loss"] = label_loss(torch.cat([output.intent_logits, *none], 1), batch["intent_labels"])
+                choices = torch.cat([output.intent_logits, *none], 1)
+                terms["intent_loss"] = label_loss(choices, batch["intent_labels"], smoothing)
                 loss = loss + terms["intent_loss"]
             if compositional:
                 pair, non_degenerate = attention_terms(output.attentions[-1], batch["tag_labels"])

@@ -41,7 +41,11 @@ _BERT_SLU = {
 }
 _COMP_SLU = _BERT_SLU | {"augmentation": "paired", "slot_pair_weight": 0.01, "non_degenerate_weight": 0.1}
 _DEFAULT = _BERT_SLU | {
+    "head_learning_rate": 2e-3,
+    "bottom_rate_share": 0.12,
+    "label_smoothing_factor": 0.05,
     "augmentation": "recombined",
+    "start_from_names": True,
     "use_value_matches": True,
     "share_name_parts": True,
     "calibrate": True,

@@ -40,6 +40,7 @@ from hf_compslu.training.arguments import CompSLUTrainingArguments
 from hf_compslu.training.card import write_card
 from hf_compslu.training.draws import Draws, DrawSampler, epoch_length
 from hf_compslu.training.objective import Objective
+from hf_compslu.training.optimizing import spread_learning_rates
 from hf_compslu.training.progress import ProgressBar
 from hf_compslu.training.recipes import find_recipe
 
@@ -141,17 +142,10 @@ class CompSLUTrainer(Trainer):
         return self._sampler
 
     def create_optimizer(self, model: nn.Module | None = None) -> torch.optim.Optimizer:
-        """The stock optimiser, in which weights outside `model.encoder` get the heads' learning rate."""
-        if self.optimizer is not None or self.args.head_learning_rate is None:
-            return super().create_optimizer(model)
-        optimizer = super().create_optimizer(model)
-        heads = {id(weight) for name, weight in self.model.named_parameters() if not name.startswith("encoder.")}
-        for group in list(optimizer.param_groups):
-            weights = group["params"]
-            group["params"] = [weight for weight in weights if id(weight) not in heads]
-            own = [weight for weight in weights if id(weight) in heads]
-            optimizer.add_param_group(group | {"params": own, "lr": self.args.head_learning_rate})
-        return optimizer
+        if self.optimizer is None:
+            optimizer = super().create_optimizer(model)
+            spread_learning_rates(optimizer, self.model, self.args.head_learning_rate, self.args.bottom_rate_share)
+        return super().create_optimizer(model)
 
     def compute_loss(
         self, model: nn.Module, inputs: dict[str, Tensor], return_outputs: bool = False, num_items_in_batch: Any = None
