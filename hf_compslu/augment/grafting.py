@@ -42,7 +42,7 @@ class Grafter:
             return grafted
         # A phrase comes from another intent now and then, and whenever this one has no more slots to give, so that no
         # slot alone gives the intent away. An intent with few examples borrows less: it needs its slots as evidence.
-        borrowing = self._examples[intent] / (self._examples[intent] + _EXAMPLES_TO_BORROW)
+        borrowing = 1 / (1 + (_EXAMPLES_TO_BORROW / self._examples[intent]) ** 2)
         foreign = rng.random() < _ACROSS_INTENTS * borrowing
         for number in range(rng.randint(1, _MOST_GRAFTS)):
             present = {piece.slot for piece in grafted}

@@ -19,7 +19,7 @@ _NONSENSE = 0.05
 _BARE_VALUE = 0.03
 _UNCHANGED = 0.1
 _PAIRED = 0.1
-_GRAFTED = 0.35
+_GRAFTED = 0.4
 _PUNCTUATED = 0.2
 _RECASED = 0.2
 # A share of the words of context.
