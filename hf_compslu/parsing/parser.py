@@ -4,12 +4,13 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypedDict, Unpack
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
+from dateutil.tz import tzlocal
 from numpy.typing import NDArray
 
 from hf_compslu.core.errors import CompSLUError
@@ -251,8 +252,10 @@ def _moment(now: datetime | None, timezone: str | None) -> datetime:
         zone = None if timezone is None else ZoneInfo(timezone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         raise CompSLUError(f"there is no time zone {timezone!r}; use an IANA name such as Europe/Oslo") from None
-    if now is None:
-        return datetime.now(zone).astimezone(zone)
+    now = now or datetime.now(zone)
+    if now.year in (MINYEAR, MAXYEAR):
+        raise CompSLUError(f"`now` is in the year {now.year}, at the edge of the calendar")
     if now.tzinfo is None:
-        return now.replace(tzinfo=zone) if zone else now.astimezone()
+        # The machine's zone with its rules, not just today's offset: a date may lie past a change of the clocks.
+        return now.replace(tzinfo=zone or tzlocal())
     return now.astimezone(zone) if zone else now

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 import unicodedata
 from datetime import datetime
 
@@ -123,6 +124,15 @@ def test_dates_count_from_the_given_time(parser):
     assert slot["value"].startswith("2031-01-01")
 
 
+def test_the_machines_zone_keeps_its_summer_time(parser, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "CET-1CEST,M3.5.0,M10.5.0/3")
+        time.tzset()
+        [slot] = parser.parse("wake me at 7 am", now=datetime(2026, 3, 28, 23))["slots"]
+    time.tzset()
+    assert slot["value"] == "2026-03-29T07:00:00+02:00"
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -130,6 +140,7 @@ def test_dates_count_from_the_given_time(parser):
         ({"intents": []}, "at least one"),
         ({"expect": "shoe"}, "no slot 'shoe'"),
         ({"timezone": "Mars/Olympus"}, "no time zone"),
+        ({"now": datetime.min, "timezone": "Asia/Tokyo"}, "edge of the calendar"),
     ],
 )
 def test_a_wrong_option_is_named(parser, options, cause):

@@ -5,8 +5,8 @@ from importlib.metadata import PackageNotFoundError, version
 from hf_compslu import __version__
 
 _GROUPS = {
-    "Parsing": ("numpy", "onnxruntime", "rapidfuzz", "regex", "tokenizers", "wrapt"),
-    "Numbers, durations, dates and time zones": ("dateparser", "python-dateutil", "text2num", "tzdata"),
+    "Parsing": ("numpy", "onnxruntime", "python-dateutil", "rapidfuzz", "regex", "tokenizers", "wrapt"),
+    "Numbers, durations, dates and time zones": ("dateparser", "text2num", "tzdata"),
     "The commands, and schema files": ("jinja2", "PyYAML", "rich", "typer"),
     "compslu serve": ("fastapi", "uvicorn"),
 }
