@@ -9,8 +9,13 @@ from numpy.typing import NDArray
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
-from hf_compslu.parsing.lexicon import Lexicon, match_features
+from hf_compslu.parsing.lexicon import Lexicon, Match, match_features
 from hf_compslu.parsing.scoring import Arrays, Engine, Scores, unit_rows
+
+# Added to the logits of a listed value, which the user vouches for although the model never saw it. A phrase is less
+# likely than a word to match by accident.
+_LISTED_WORD_BONUS = 2.0
+_LISTED_PHRASE_BONUS = 3.0
 
 
 class JointScorer:
@@ -33,16 +38,31 @@ class JointScorer:
         return type(self)(self.engine, self.encoder, schema, self.config)
 
     def inputs(self, batch: Sequence[Encoded]) -> Arrays:
+        return self._inputs(batch, self._matches(batch))
+
+    def _matches(self, batch: Sequence[Encoded]) -> list[list[Match]]:
+        if not self.config["use_value_matches"]:
+            return [[] for _ in batch]
+        return [self.lexicon.find(encoded.text, encoded.units) for encoded in batch]
+
+    def _inputs(self, batch: Sequence[Encoded], matches: list[list[Match]]) -> Arrays:
         inputs: Arrays = {**pad_ids(batch)}
         if self.config["use_value_matches"]:
-            matches = [self.lexicon.find(encoded.text, encoded.units) for encoded in batch]
             inputs["value_matches"] = match_features(batch, matches, len(self.schema.slots))
         return inputs
 
     def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
         # Slots are not narrowed to those of the intents: small data misses many rare but valid pairs.
-        outputs = self.engine.run(self.inputs(batch))
+        matches = self._matches(batch)
+        outputs = self.engine.run(self._inputs(batch, matches))
         tags = unit_rows(outputs["slot_logits"], batch)
+        first = 0
+        for encoded, found in zip(batch, matches, strict=True):
+            for slot, start, end in self.lexicon.only_listed(found, encoded):
+                bonus = _LISTED_WORD_BONUS if end - start == 1 else _LISTED_PHRASE_BONUS
+                tags[first + start, 2 * slot + 1] += bonus
+                tags[first + start + 1 : first + end, 2 * slot + 2] += bonus
+            first += len(encoded.units)
         return Scores(tags, outputs.get("intent_logits"), outputs.get("none_logit"), outputs.get("novelty"))
 
     @property

@@ -43,7 +43,14 @@ class Lexicon:
         # Every prefix of a value is a key, so that a search stops at the first word that leads nowhere.
         self._slots: dict[str, tuple[int, ...]] = {}
         self._patterns = []
-        for index, spec in enumerate(schema.slots.values()):
+        specs = schema.slots.values()
+        self.has_lists = any(spec.values or spec.patterns for spec in specs)
+        self._seen = (
+            [{"".join(_words(value, split_units(value))) for value in spec.seen} for spec in specs]
+            if self.has_lists
+            else []
+        )
+        for index, spec in enumerate(specs):
             self._patterns += [(index, regex.compile(pattern)) for pattern in spec.patterns]
             for value in (*spec.listed, *spec.seen):
                 key = ""
@@ -72,6 +79,13 @@ class Lexicon:
             if not longest or longest[-1].slot != match.slot or longest[-1].end < match.end:
                 longest.append(match)
         return longest
+
+    def only_listed(self, matches: Sequence[Match], encoded: Encoded) -> list[Match]:
+        """The matches that are known from a list or a pattern, and not from the examples."""
+        if not self.has_lists:
+            return []
+        words = _words(encoded.text, encoded.units)
+        return [match for match in matches if "".join(words[match.start : match.end]) not in self._seen[match.slot]]
 
     def _find_patterns(self, text: str, units: Sequence[Span]) -> list[Match]:
         matches = []

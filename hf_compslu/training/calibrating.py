@@ -25,9 +25,11 @@ _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 400
 _KEPT_OF_EACH_LABEL = 3
 # Rejection sets in this many deviations above the mean novelty of unseen in-scope examples.
-_NOVELTY_DEVIATIONS = 2.5
+_NOVELTY_DEVIATIONS = 2.0
 _NOVELTY_STEEPNESS = 8.0
-_PRIOR_NOVELTY_MEAN, _PRIOR_NOVELTY_DEVIATION, _PRIOR_EXAMPLES = 0.6, 0.4, 3
+# Each with the number of examples that it counts for.
+_PRIOR_NOVELTY_MEAN = (0.5, 30)
+_PRIOR_NOVELTY_DEVIATION = (0.35, 300)
 _BATCH = 64
 
 
@@ -106,7 +108,8 @@ def _fit_slots(spans: Floats) -> tuple[float, float]:
 
 
 def _fit_novelty(novelties: Floats) -> tuple[float, float]:
-    count = len(novelties) + _PRIOR_EXAMPLES
-    mean = (novelties.sum() + _PRIOR_EXAMPLES * _PRIOR_NOVELTY_MEAN) / count
-    variance = (np.square(novelties - mean).sum() + _PRIOR_EXAMPLES * _PRIOR_NOVELTY_DEVIATION**2) / count
-    return float(mean), float(variance**0.5)
+    """The mean and the deviation. A few odd examples swing a measured deviation, so its prior weighs far more."""
+    (prior_mean, mean_weight), (prior_deviation, deviation_weight) = _PRIOR_NOVELTY_MEAN, _PRIOR_NOVELTY_DEVIATION
+    mean = (novelties.sum() + mean_weight * prior_mean) / (len(novelties) + mean_weight)
+    squares = np.square(novelties - mean).sum() + deviation_weight * prior_deviation**2
+    return float(mean), float((squares / (len(novelties) + deviation_weight)) ** 0.5)

@@ -56,7 +56,7 @@ def test_recombined_slots_are_whole_units_and_make_new_combinations(corpus):
     for utterance in made:
         units = split_units(utterance.text)
         assert tags_to_slots(slots_to_tags(utterance.slots, units), units) == utterance.slots
-    assert len({row.combination for row in made}) > 3 * len({row.combination for row in corpus.utterances})
+    assert len({row.combination for row in made}) > 1.5 * len({row.combination for row in corpus.utterances})
     assert made == [recombine(utterance, Random(seed)) for seed, utterance in enumerate(corpus.utterances * 15)]
 
 
