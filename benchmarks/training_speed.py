@@ -18,7 +18,11 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
+import processes
+
 DATA = "atis_standard"
+SPLIT = "atis_novel_combo"
+PAPER_STEPS = 4000  # the fewest that Ray et al. use
 WARM_UP = 3
 SYSTEMS = {
     "stock, dynamic padding": {"bf16": False},
@@ -112,6 +116,7 @@ def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     arguments.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     arguments.add_argument("--steps", type=int, default=29)
+    arguments.add_argument("--whole-run", action="store_true", help=f"also time `compslu train {SPLIT}`")
     arguments.add_argument("--one", help=argparse.SUPPRESS)
     options = arguments.parse_args()
     if options.one:
@@ -129,6 +134,13 @@ def main() -> None:
         rate = result["rate"]
         print(f"| {system} | {rate:.1f} | {rate / dynamic:.2f} | {rate / padded:.2f} | {result['peak_mb']:.0f} |")
     print(f"\nThe two attention terms add {run('attention')['overhead']:.1%} to a step.")
+    if options.whole_run:
+        with tempfile.TemporaryDirectory() as folder:
+            ours = processes.measure([processes.COMPSLU, "train", SPLIT, "--output", folder]).wall_seconds
+        paper = PAPER_STEPS * 32 / dynamic
+        print(
+            f"The default recipe takes {ours:.0f} s: 1/{paper / ours:.0f} of {PAPER_STEPS} stock steps ({paper:.0f} s)."
+        )
 
 
 if __name__ == "__main__":

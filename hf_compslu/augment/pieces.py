@@ -30,10 +30,10 @@ def cut(utterance: Utterance) -> list[Piece]:
     position = 0
     for slot in sorted(utterance.slots, key=lambda slot: (slot.start, -slot.end)):
         if slot.start >= position:
-            spans += [(*word.span(), None) for word in _WORD.finditer(text, position, slot.start)]
+            spans += [(word.start(), word.end(), None) for word in _WORD.finditer(text, position, slot.start)]
             spans.append((slot.start, slot.end, slot.name))
             position = slot.end
-    spans += [(*word.span(), None) for word in _WORD.finditer(text, position)]
+    spans += [(word.start(), word.end(), None) for word in _WORD.finditer(text, position)]
     return [
         Piece(text[start:end], name, text[start - 1].isspace() if start else not _STARTS_UNSPACED.match(text))
         for start, end, name in spans

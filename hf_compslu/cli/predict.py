@@ -77,7 +77,7 @@ def _available_lines() -> Iterator[list[str]]:
     """The whole lines that have arrived: many from a file, and one at a time from a terminal or a slow pipe."""
     decoder = codecs.getincrementaldecoder("utf-8-sig")(errors="surrogateescape")
     rest = ""
-    while block := sys.stdin.buffer.read1(_BLOCK_BYTES):  # type: ignore[attr-defined]
+    while block := sys.stdin.buffer.read1(_BLOCK_BYTES):  # type: ignore[union-attr]
         *lines, rest = (rest + decoder.decode(block)).split("\n")
         rest = rest[: MAX_TEXT_LENGTH + 2]  # It will be refused, so an endless line need not be kept.
         if lines:

@@ -4,10 +4,10 @@ import copy
 from typing import Any
 
 import torch
-from torch import Tensor, nn
-from transformers import MODEL_MAPPING, AutoConfig, AutoModel, PreTrainedConfig, logging
+from torch import Tensor
+from transformers import MODEL_MAPPING, AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, logging
 
-from .kernels import ATTENTION, AttentionInputs, use_byte_dropout
+from .kernels import ATTENTION, Recording, use_byte_dropout
 from .packing import Packing
 
 # Encoders known to give the same states packed as padded. Any other runs padded.
@@ -16,7 +16,7 @@ _PACKABLE = {"bert", "camembert", "distilbert", "electra", "modernbert", "robert
 _WIDTH_STEP = 16
 
 
-def build_encoder(config: PreTrainedConfig) -> nn.Module:
+def build_encoder(config: PreTrainedConfig) -> PreTrainedModel:
     """An encoder with random weights and no pooler. It gets its own config, which no parent's settings can reset."""
     encoder_class = MODEL_MAPPING[type(config)]
     recordable = encoder_class._supports_sdpa and encoder_class.is_backend_compatible()
@@ -46,19 +46,21 @@ def _can_pack(config: PreTrainedConfig, tokens: int) -> bool:
 
 
 def run_encoder(
-    encoder: nn.Module,
+    encoder: PreTrainedModel,
     input_ids: Tensor,
     attention_mask: Tensor,
     extra_embeds: Tensor | None = None,
     *,
     token_type_ids: Tensor | None = None,
     attention_layers: slice | None = None,
+    attention_from: Tensor | None = None,
     with_previous_layer: bool = False,
     pack: bool = True,
 ) -> tuple[Tensor, tuple[Tensor, ...] | None]:
     """The last hidden states (batch, tokens, hidden), and the attention (batch, heads, tokens, tokens) of some layers.
 
     `extra_embeds` (batch, tokens, embedding) are added to the word embeddings. Packing does not show in the result.
+    `attention_from` (batch, words) keeps only the attention of the tokens at these positions.
     `with_previous_layer` appends the states of the layer before the last: (batch, tokens, 2 * hidden).
     """
     embeds = encoder.get_input_embeddings()(input_ids)
@@ -77,29 +79,34 @@ def run_encoder(
         inputs["attention_mask"] = attention_mask
 
     options: dict[str, Any] = {"output_hidden_states": with_previous_layer}
-    layers: list[AttentionInputs] = []
+    recording: Recording = []
     if attention_layers is not None:
         recordable = encoder.config._attn_implementation == ATTENTION
-        options |= {"recorded_layers": layers} if recordable else {"output_attentions": True}
+        options |= {"recording": recording} if recordable else {"output_attentions": True}
     output = encoder(**inputs, **options)
     attentions = None
     if attention_layers is not None:
-        recorded = tuple(_attention(layer, packing, attention_mask) for layer in layers[attention_layers])
-        attentions = recorded or output.attentions[attention_layers]
+        layers = [weights() for weights in recording[attention_layers]] or output.attentions[attention_layers]
+        attentions = tuple(_attention_rows(layer, packing, attention_mask, attention_from) for layer in layers)
     hidden = output.last_hidden_state
     if with_previous_layer:
         hidden = torch.cat([hidden, output.hidden_states[-2]], -1)
     return (hidden if packing is None else packing.unpack(hidden)), attentions
 
 
-def _attention(layer: AttentionInputs, packing: Packing | None, attention_mask: Tensor) -> Tensor:
-    if packing is not None:
-        query, key = (packing.unpack(states.transpose(1, 2)).transpose(1, 2) for states in (layer.query, layer.key))
-        layer = AttentionInputs(query, key, attention_mask.bool()[:, None, None, :], layer.scaling)
-    return layer.weights()
+def _attention_rows(weights: Tensor, packing: Packing | None, attention_mask: Tensor, tokens: Tensor | None) -> Tensor:
+    """(batch, heads, chosen tokens, tokens), from the weights of the rows that the encoder ran on."""
+    heads, width = weights.shape[1:3]
+    if packing is None:
+        return weights if tokens is None else weights.take_along_dim(tokens[:, None, :, None], 2)
+    cells = packing.cells if tokens is None else packing.cells.gather(1, tokens)
+    lines = (cells // width * heads * width + cells % width)[:, None] + width * torch.arange(heads).to(cells)[:, None]
+    rows = weights.flatten(0, 2).index_select(0, lines.flatten()).unflatten(0, lines.shape)
+    columns = (packing.cells % width)[:, None, None, :].expand(*lines.shape, -1)
+    return rows.gather(3, columns) * attention_mask[:, None, None, :].to(rows.dtype)
 
 
-def load_encoder(name_or_path: str, layers: int | None = None) -> nn.Module:
+def load_encoder(name_or_path: str, layers: int | None = None) -> PreTrainedModel:
     """A pretrained encoder, or its first layers, in float32 and without attention dropout, which is slow on a CPU."""
     config = AutoConfig.from_pretrained(name_or_path)
     is_ours = hasattr(config, "schema")

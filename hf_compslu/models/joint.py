@@ -143,13 +143,14 @@ class CompSLUModel(SLUPreTrainedModel):
         token_type_ids: Tensor | None = None,
         value_matches: Tensor | None = None,
         output_attentions: bool | None = None,
-        output_last_attention: bool = False,
+        attention_from: Tensor | None = None,
     ) -> SLUOutput:
         """
         Args:
             input_ids: (batch, tokens).
             value_matches: (batch, tokens, slots, 3): where known values begin, continue and end. Optional hints.
-            output_last_attention: Give `attentions` for the last layer alone, which is all that the losses need.
+            attention_from: (batch, words) positions. `attentions` then holds only what the losses need: these
+                tokens' attention in the last layer, (batch, heads, words, tokens).
         """
         if attention_mask is None:
             attention_mask = torch.ones_like(input_ids)
@@ -157,6 +158,7 @@ class CompSLUModel(SLUPreTrainedModel):
             output_attentions = self.config.output_attentions
         if value_matches is not None:
             value_matches = None if self.match_reader is None else value_matches.to(self.dtype)
+        every_layer = slice(None) if output_attentions else None
         measures_novelty = self.novelty is not None and not self.training
         states, attentions = run_encoder(
             self.encoder,
@@ -164,7 +166,8 @@ class CompSLUModel(SLUPreTrainedModel):
             attention_mask,
             None if value_matches is None else self.match_reader.embed(value_matches),
             token_type_ids=token_type_ids,
-            attention_layers=slice(None) if output_attentions else slice(-1, None) if output_last_attention else None,
+            attention_layers=slice(-1, None) if attention_from is not None else every_layer,
+            attention_from=attention_from,
             with_previous_layer=measures_novelty,
             pack=self.config.packing,
         )

@@ -1,6 +1,8 @@
 """Attention and dropout for the encoder, where torch's own are slow on a CPU or hide what the losses need."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -11,20 +13,16 @@ from transformers.masking_utils import sdpa_mask
 ATTENTION = "compslu_sdpa"
 
 
-class AttentionInputs(NamedTuple):
-    query: Tensor  # (rows, heads, width, head size)
-    key: Tensor
-    mask: Tensor | None  # boolean or additive
-    scaling: float
+# For each layer, a function that gives its attention weights.
+Recording = list[Callable[[], Tensor]]
 
-    def weights(self) -> Tensor:
-        """Equation 1 of Ray et al.: (rows, heads, width, width)."""
-        scores = (self.query * self.scaling) @ self.key.transpose(2, 3)
-        if self.mask is not None and self.mask.dtype == torch.bool:
-            scores = scores.masked_fill(~self.mask, torch.finfo(scores.dtype).min)
-        elif self.mask is not None:
-            scores = scores + self.mask
-        return scores.softmax(-1)
+
+def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scaling: float | None) -> Tensor:
+    """Equation 1 of Ray et al.: (rows, heads, width, width), under a boolean or an additive mask."""
+    scores = (query * (scaling or query.size(-1) ** -0.5)) @ key.transpose(2, 3)
+    if mask is not None:
+        scores = scores.masked_fill(~mask, torch.finfo(scores.dtype).min) if mask.dtype == torch.bool else scores + mask
+    return scores.softmax(-1)
 
 
 def _recording_attention(
@@ -33,16 +31,18 @@ def _recording_attention(
     key: Tensor,
     value: Tensor,
     attention_mask: Tensor | None,
-    recorded_layers: list[AttentionInputs] | None = None,
+    recording: Recording | None = None,
     **kwargs: Any,
 ) -> tuple[Tensor, None]:
     """Fused attention returns no weights, so keep what is needed to work them out afterwards, free of dropout."""
-    inputs = AttentionInputs(query, key, attention_mask, kwargs.get("scaling") or query.size(-1) ** -0.5)
-    if recorded_layers is not None:
-        recorded_layers.append(inputs)
+    recording = [] if recording is None else recording
+    weights = partial(_weights, query, key, attention_mask, kwargs.get("scaling"))
     # On short rows in bfloat16, the CPU's fused kernel takes eight times as long as two plain products.
     if query.is_cpu and query.dtype == torch.bfloat16 and query.shape == key.shape and not kwargs.get("dropout"):
-        return (inputs.weights() @ value).transpose(1, 2).contiguous(), None
+        known = weights()
+        recording.append(lambda: known)
+        return (known @ value).transpose(1, 2).contiguous(), None
+    recording.append(weights)
     return sdpa_attention_forward(module, query, key, value, attention_mask, **kwargs)
 
 

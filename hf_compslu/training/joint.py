@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +26,7 @@ from hf_compslu.training.arguments import CompSLUTrainingArguments
 from hf_compslu.training.calibrating import THRESHOLD, calibrate, hold_out
 from hf_compslu.training.hints import noisy_matches
 from hf_compslu.training.label_names import start_from_names
-from hf_compslu.training.losses import IGNORE, attention_terms, label_loss
+from hf_compslu.training.losses import IGNORE, attention_terms, label_loss, slot_words
 from hf_compslu.training.objective import Objective, hub_id
 from hf_compslu.training.vocabulary import check_encodable, noise_words
 
@@ -137,9 +137,11 @@ class JointObjective(Objective):
 
     def loss(self, model: nn.Module, batch: dict[str, Tensor], progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         """Equation 4 of Ray et al."""
-        args, smoothing = self.args, self.args.label_smoothing_factor or 0.0
+        args: Any = self.args  # The recipe has filled in every weight.
+        smoothing = args.label_smoothing_factor
         compositional = bool(args.slot_pair_weight or args.non_degenerate_weight)
-        output = model(**_inputs(batch), output_last_attention=compositional)
+        slot_types, positions = slot_words(batch["tag_labels"])
+        output = model(**_inputs(batch), attention_from=positions if compositional else None)
         with torch.autocast(output.slot_logits.device.type, enabled=False):
             terms = {"slot_loss": label_loss(output.slot_logits, batch["tag_labels"], smoothing)}
             loss = args.slot_weight * terms["slot_loss"]
@@ -149,19 +151,19 @@ class JointObjective(Objective):
                 terms["intent_loss"] = label_loss(choices, batch["intent_labels"], smoothing)
                 loss = loss + terms["intent_loss"]
             if compositional:
-                pair, non_degenerate = attention_terms(output.attentions[-1], batch["tag_labels"])
+                pair, non_degenerate = attention_terms(output.attentions[-1], slot_types, positions)
                 terms |= {"slot_pair": pair, "non_degenerate": non_degenerate}
                 loss = loss - args.slot_pair_weight * pair - args.non_degenerate_weight * non_degenerate
         return loss, terms
 
     def after_step(self, step: int, steps: int) -> None:
-        if not self.args.calibrate:
-            return
         # The last step that has drawn no held-out example.
-        if step == max(int(_BEFORE_CALIBRATION * steps), 1):
+        if self.args.calibrate and step == max(int(_BEFORE_CALIBRATION * steps), 1):
             self._fit_novelty(self.kept, self.augment_kept)
             self.model.config.calibration = asdict(calibrate(self._scorer_of_kept(), self.held_out))
-        if step == steps:
+
+    def finish(self) -> None:
+        if self.args.calibrate:
             self._fit_novelty(self.utterances, self.augment)
 
     def _scorer_of_kept(self) -> JointScorer:
@@ -185,7 +187,7 @@ class JointObjective(Objective):
         features: list[Tensor] = []
         with (
             self.model.novelty.register_forward_pre_hook(lambda _, inputs: features.append(inputs[0])),
-            torch.autocast(self.model.device.type, torch.bfloat16, enabled=self.args.bf16),
+            torch.autocast(self.model.device.type, torch.bfloat16, enabled=bool(self.args.bf16)),
         ):
             for at in range(0, len(examples), 64):
                 inputs = _inputs(self.collate(examples[at : at + 64]))

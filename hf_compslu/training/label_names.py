@@ -28,7 +28,7 @@ def start_from_names(model: CompSLUModel, tokenizer: PreTrainedTokenizerBase, sc
         return F.normalize(means - means.mean(0), dim=1)
 
     model.eval()
-    if schema.intents:
+    if model.intent_head is not None:
         model.intent_head.weight.copy_(directions(schema.intents))
     if schema.slots:
         model.tag_head.own.weight[1:] = directions(schema.slots).repeat_interleave(2, 0)

@@ -27,13 +27,16 @@ def label_loss(logits: Tensor, labels: Tensor, smoothing: float = 0.0) -> Tensor
     return mean_of_means(losses.view(len(labels), -1), labels.view(len(labels), -1) != IGNORE)
 
 
-def attention_terms(attention: Tensor, tag_labels: Tensor) -> tuple[Tensor, Tensor]:
-    """Equations 2 and 3, from (batch, heads, tokens, tokens) attention and (batch, tokens) tags."""
-    slot_types = (tag_labels.clamp(min=0) + 1) // 2  # 0 outside slots; `B-x` and `I-x` are one type
-    # Only the rows of slot words take part, and they are few.
-    most = max(int((slot_types > 0).sum(1).max()), 1)
-    slot_types, positions = slot_types.topk(most, dim=1)
-    rows = attention.gather(2, positions[:, None, :, None].expand(-1, attention.size(1), -1, attention.size(3))).float()
+def slot_words(tag_labels: Tensor) -> tuple[Tensor, Tensor]:
+    """The types and the positions, each (batch, words), of the tokens in slots. Type 0 is padding."""
+    slot_types = (tag_labels.clamp(min=0) + 1) // 2  # `B-x` and `I-x` are one type
+    slot_types, positions = slot_types.topk(max(int((slot_types > 0).sum(1).max()), 1), dim=1)
+    return slot_types, positions
+
+
+def attention_terms(rows: Tensor, slot_types: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+    """Equations 2 and 3, from the (batch, heads, words, tokens) attention of the `slot_words`."""
+    rows = rows.float()
     return _slot_pair(rows, slot_types), _non_degenerate(rows, slot_types, positions)
 
 

@@ -55,6 +55,9 @@ class Objective(ABC):
     def after_step(self, step: int, steps: int) -> None:  # noqa: B027
         """Called after each of the optimiser's steps, counted from 1."""
 
+    def finish(self) -> None:  # noqa: B027
+        """Called with the final weights, which early stopping may have chosen, before they are saved."""
+
 
 def hub_id(source: str) -> str | None:
     """The source's name if others could load it: a local path has no place in a shared model."""

@@ -81,7 +81,7 @@ class CompSLUTrainer(Trainer):
         recipe = find_recipe(args.recipe)
         objective_class: type[Objective] = pkgutil.resolve_name(recipe.objective)
         corpus = None if train_dataset is None else _training_corpus(train_dataset, schema)
-        if isinstance(model, nn.Module):
+        if isinstance(model, PreTrainedModel):
             source = model.name_or_path or model.config.base_model
         else:
             source = os.fspath(model or recipe.encoder)
@@ -179,6 +179,7 @@ class CompSLUTrainer(Trainer):
         if not all(weight.isfinite().all() for weight in self.model.parameters()):
             raise CompSLUError("training gave weights that are not finite, so nothing was saved; lower learning_rate")
         self.model.eval()
+        self.objective.finish()
         self._scores = {}
         self.save_model()
         return result

@@ -14,6 +14,7 @@ PADDED = ["deberta-v2", "mpnet"]
 # Not in alphabetical order, which is the order that transformers saves keys in.
 SCHEMA = {"intents": {"fly": [], "cancel": []}, "slots": {"city.to": {}, "city.from": {}}}
 TEXTS = ["fly to Oslo", "stop", "turn on the lights", "hi", "play some jazz"]
+WORDS = torch.tensor([[2, 1]] * len(TEXTS))
 LONG = "remind me to water the plants and " * 5
 
 
@@ -73,11 +74,18 @@ def test_bfloat16_attention_agrees_with_float32(tiny_encoder, packing):
     torch.testing.assert_close(rough, model(**batch).intent_logits, atol=0.01, rtol=0)
 
 
+@pytest.mark.parametrize("model_type", ["bert", "mpnet"])
+def test_the_attention_of_chosen_tokens_is_that_of_the_last_layer(make_encoder, model_type):
+    model, batch = build(make_encoder(model_type)), encode(make_encoder(model_type))
+    [chosen] = model(**batch, attention_from=WORDS).attentions
+    torch.testing.assert_close(chosen, model(**batch, output_attentions=True).attentions[-1][:, :, [2, 1]])
+
+
 def test_attention_is_taken_before_dropout(tiny_encoder):
     model = build(tiny_encoder).train()
     for layer in model.encoder.encoder.layer:
         layer.attention.self.dropout.p = 0.5
-    [attention] = model(**encode(tiny_encoder), output_last_attention=True).attentions
+    [attention] = model(**encode(tiny_encoder), attention_from=WORDS).attentions
     torch.testing.assert_close(attention.sum(-1), torch.ones(attention.shape[:-1]))
 
 
@@ -87,7 +95,7 @@ def test_checkpointing_keeps_the_gradient_of_the_attention(tiny_encoder):
         model = build(tiny_encoder).train()
         if checkpointed:
             model.activation_checkpointing_enable({"use_reentrant": True})
-        model(**encode(tiny_encoder), output_last_attention=True).attentions[0][..., 1].sum().backward()
+        model(**encode(tiny_encoder), attention_from=WORDS).attentions[0][..., 1].sum().backward()
         gradients.append(model.encoder.encoder.layer[-1].attention.self.query.weight.grad)
     assert gradients[0].any()
     torch.testing.assert_close(*gradients)

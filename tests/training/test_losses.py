@@ -3,7 +3,12 @@ import math
 import pytest
 import torch
 
-from hf_compslu.training.losses import IGNORE, attention_terms, label_loss
+from hf_compslu.training.losses import IGNORE, attention_terms, label_loss, slot_words
+
+
+def terms(attention, tags):
+    slot_types, positions = slot_words(tags)
+    return attention_terms(attention.take_along_dim(positions[:, None, :, None], 2), slot_types, positions)
 
 
 def test_each_utterance_weighs_the_same_whatever_its_length():
@@ -15,7 +20,7 @@ def test_each_utterance_weighs_the_same_whatever_its_length():
 
 def test_the_attention_terms_by_hand():
     attention = torch.tensor([[[[0.5, 0.25, 0.25], [0.2, 0.2, 0.6], [0.25, 0.5, 0.25]]]])
-    pair, non_degenerate = attention_terms(attention, torch.tensor([[1, 0, 3]]))
+    pair, non_degenerate = terms(attention, torch.tensor([[1, 0, 3]]))
     # Either way round, KL = 0.5 ln 2 - 0.25 ln 2.
     assert pair.item() == pytest.approx(1 - 2**-0.25)
     assert non_degenerate.item() == pytest.approx((0.5 + 0.75) / 2)
@@ -38,13 +43,13 @@ def test_the_attention_terms_against_plain_loops():
         ]
         pair += sum(1 - math.exp(-kl) for kl in divergences) / max(len(divergences), 1) / 3
         non_degenerate += sum(1 - head[i][i] for head in heads for i in words) / max(2 * len(words), 1) / 3
-    ours = attention_terms(attention, torch.tensor(tags))
+    ours = terms(attention, torch.tensor(tags))
     assert [term.item() for term in ours] == pytest.approx([pair, non_degenerate], abs=1e-6)
 
 
 def test_the_terms_stay_finite_where_the_printed_ones_are_infinite():
     attention = torch.eye(2)[None, None].requires_grad_()
-    pair, non_degenerate = attention_terms(attention, torch.tensor([[1, 3]]))
+    pair, non_degenerate = terms(attention, torch.tensor([[1, 3]]))
     (pair + non_degenerate).backward()
     assert (pair.item(), non_degenerate.item()) == pytest.approx((1, 0))
     assert attention.grad.isfinite().all()
