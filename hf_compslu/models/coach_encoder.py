@@ -26,13 +26,15 @@ MATCH_KINDS = 3
 _BOUNDARY_WEIGHT = 0.6
 _TYPE_WEIGHT = 0.3
 _THRESHOLD = -4.5
+# An answer can only lower a margin. With less than this from the coarse step, a slot is so seldom right that it is out.
+_WORTH_ASKING = 2.75
 
 _CUES = 4 + MATCH_KINDS
 _CUE_HIDDEN = 32
 _CUE_SCALE = 3.0
 _COSINE_SCALE = 15.0
 _MATCH_EMBEDDING_SCALE = 0.2
-_TOKENS_PER_PASS = 1536
+_TOKENS_PER_PASS = 1024
 
 
 class Reading(NamedTuple):
@@ -161,13 +163,14 @@ class CoarseToFineReader(nn.Module):
             return self._fine(reading, rows, slots, *_encode(encoder, [self._paired(reading, rows, slots)], pack))
 
         batch, slots, tokens = margins.shape[:3]
-        # An answer can only lower a margin, so a slot that is already out need not be asked.
-        pairs = (margins.amax((2, 3)) > 0).nonzero()
+        pairs = (margins.amax((2, 3)) > _WORTH_ASKING).nonzero()
         answers = margins.new_full((batch, slots, tokens, 2), IMPOSSIBLE)
         if torch.compiler.is_exporting():
-            # A graph has no loop. Spare copies of the first pair spare the tracer the special sizes 0 and 1.
-            rows, asked = F.pad(pairs, (0, 0, 2, 0)).unbind(1)
-            return answers.index_put((rows[2:], asked[2:]), ask(rows, asked)[2:])
+            # A graph has no loop. A spare pair keeps the pass from being empty.
+            rows, asked = F.pad(pairs, (0, 0, 1, 0)).unbind(1)
+            return answers.index_put((rows[1:], asked[1:]), ask(rows, asked)[1:])
+        lengths = reading.attention_mask.sum(1)[pairs[:, 0]] + reading.question_lengths[pairs[:, 1]]
+        pairs = pairs[lengths.argsort()]  # Pairs of like length leave no padding.
         per_pass = max(1, _TOKENS_PER_PASS // (tokens + reading.question_ids.size(1)))
         for start in range(0, len(pairs), per_pass):
             rows, asked = pairs[start : start + per_pass].unbind(1)

@@ -49,7 +49,7 @@ def _running_max(values: Tensor) -> Tensor:
         return values.cummax(-1).values
     position = torch.arange(values.size(-1), device=values.device)
     for power in range(12):
-        values = torch.maximum(values, values[..., (position - 2**power).clamp(min=0)])
+        values = torch.maximum(values, values.index_select(-1, (position - 2**power).clamp(min=0)))
     return values
 
 

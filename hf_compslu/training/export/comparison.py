@@ -1,8 +1,9 @@
 """How closely an export follows its checkpoint."""
 
+import copy
 import random
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +13,12 @@ from hf_compslu.core.utterance import Utterance
 from hf_compslu.evaluation.metrics import score
 from hf_compslu.parsing.calibration import Floats, softmax
 from hf_compslu.parsing.encoding import Encoded
-from hf_compslu.parsing.parser import Parser, batches_by_length
-from hf_compslu.parsing.scoring import Arrays, Engine
+from hf_compslu.parsing.parser import Parser
+from hf_compslu.parsing.scoring import Arrays, Engine, Scorer, Scores
 
-_MADE_UP_TEXTS = 500
 _LINKS = ("", "", "the", "to", "in", "for", "at", "with", "and", "please")
-# Drift is the share of probability that moves, and so bounds the share of likely answers that change.
-MOST_DRIFT = {"tags": 0.01, "intents": 0.02}
+# Drift is the share of probability that moves. With noise added to the weights, 0.3 F1 was lost at about 3%.
+MOST_DRIFT = 0.02
 MOST_LOSS = 0.003
 _SCORES = ("slot_f1", "intent_accuracy")
 
@@ -36,7 +36,7 @@ class Comparison(NamedTuple):
 
     @property
     def acceptable(self) -> bool:
-        close = all(drift <= MOST_DRIFT[kind] for kind, drift in self.drift.items())
+        close = all(drift <= MOST_DRIFT for drift in self.drift.values())
         return close and all(loss <= MOST_LOSS for loss in self.losses.values())
 
     def __str__(self) -> str:
@@ -45,13 +45,28 @@ class Comparison(NamedTuple):
         return f"{self.same_parses:.1%} of parses the same{drifts}{changes}"
 
 
-def made_up_texts(parser: Parser) -> list[str]:
+class _Recorder:
+    """A scorer that keeps its scores, so that one pass gives both them and the parses."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer = scorer
+        self.batches: list[Scores] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._scorer, name)
+
+    def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
+        self.batches.append(self._scorer.score(batch, intents))
+        return self.batches[-1]
+
+
+def made_up_texts(parser: Parser, count: int) -> list[str]:
     """Rough sentences from the schema. The model is less sure of them than of real ones, so they drift more."""
     chance, schema = random.Random(0), parser.schema
     values = {name: [*spec.seen, *spec.listed] or [schema.description(name)] for name, spec in schema.slots.items()}
     intents = list(schema.intents.items()) or [("", tuple(schema.slots))]
     texts = []
-    for _ in range(_MADE_UP_TEXTS):
+    for _ in range(count):
         intent, names = chance.choice(intents)
         words = [schema.description(intent)]
         for name in chance.sample(names, min(len(names), chance.randint(1, 4))):
@@ -67,15 +82,16 @@ def _fits(parser: Parser, text: str) -> bool:
         return False
 
 
-def read(parser: Parser, encoded: Sequence[Encoded], labelled: Sequence[Utterance]) -> Reading:
+def read(parser: Parser, texts: Sequence[str], labelled: Sequence[Utterance]) -> Reading:
     """What a parser makes of the texts. `labelled` is either their examples or empty."""
-    batches = [parser.scorer.score([encoded[index] for index in batch], None) for batch in batches_by_length(encoded)]
+    recording = copy.copy(parser)
+    recording.scorer = recorder = _Recorder(parser.scorer)
+    parses, batches = recording.parse_batch(texts), recorder.batches
     probabilities = {"tags": softmax(np.concatenate([batch.tags for batch in batches]))}
     if parser.intents:
         calibrated = parser.calibration.intent_scores
         chances = np.concatenate([calibrated(batch.intents, batch.none, batch.novelty) for batch in batches])
         probabilities["intents"] = np.column_stack([chances, 1 - chances.sum(1)])
-    parses = parser.parse_batch([each.text for each in encoded])
     scores = score(labelled, parses) if labelled else {}
     return Reading(parses, probabilities, {name: scores[name] for name in _SCORES if name in scores})
 

@@ -80,10 +80,14 @@ class _Quantiser:
     def __init__(self, graph: onnx.GraphProto) -> None:
         self._graph = graph
         self._matrices = {
-            tensor.name: tensor
+            tensor.name: numpy_helper.to_array(tensor)
             for tensor in graph.initializer
             if len(tensor.dims) == 2 and tensor.data_type == TensorProto.FLOAT
         }
+        # The exporter leaves large or shared weights to be transposed at run time.
+        for node in graph.node:
+            if node.op_type == "Transpose" and node.input[0] in self._matrices:
+                self._matrices[node.output[0]] = self._matrices[node.input[0]].transpose(node.attribute[0].ints)
         self._made_by = {output: node.op_type for node in graph.node for output in node.output}
         self._nodes: list[NodeProto] = []
         self._stored: dict[bytes, str] = {}
@@ -99,9 +103,9 @@ class _Quantiser:
         for node in filter(self._is_product, self._graph.node):
             products[node.input[0]].append(node)
         # A model may run its encoder twice. Both passes are smoothed alike, so that they share their weights.
-        channel_peaks: dict[str, Floats] = {}
+        channel_peaks: dict[bytes, Floats] = {}
         for states, peaks in state_peaks.items():
-            matrix = products[states][0].input[1]
+            matrix = self._digest(products[states][0])
             channel_peaks[matrix] = np.maximum(channel_peaks.get(matrix, 0), peaks)
         for node in self._graph.node:
             if self._is_lookup(node):
@@ -109,26 +113,29 @@ class _Quantiser:
             elif not self._is_product(node):
                 self._nodes.append(node)
             elif node.input[0] in products:
-                self._product(products.pop(node.input[0]), channel_peaks.get(node.input[1]))
+                self._product(products.pop(node.input[0]), channel_peaks.get(self._digest(node)))
         del self._graph.node[:]
         self._graph.node.extend(self._nodes)
+
+    def _digest(self, product: NodeProto) -> bytes:
+        return hashlib.sha256(self._matrices[product.input[1]].tobytes()).digest()
 
     def _is_product(self, node: NodeProto) -> bool:
         return node.op_type == "MatMul" and node.doc_string == ENCODER_MARK and node.input[1] in self._matrices
 
     def _is_lookup(self, node: NodeProto) -> bool:
         table = self._matrices.get(node.input[0]) if node.op_type == "Gather" else None
-        return table is not None and node.doc_string == ENCODER_MARK and table.dims[0] >= _SMALLEST_TABLE_ROWS
+        return table is not None and len(table) >= _SMALLEST_TABLE_ROWS
 
     def _lookup(self, node: NodeProto) -> None:
-        vectors = numpy_helper.to_array(self._matrices[node.input[0]])
+        vectors = self._matrices[node.input[0]]
         table, scales = _int8(vectors, np.abs(vectors).max(1, keepdims=True))
         rows = self._add("Cast", self._add("Gather", table, node.input[1]), to=TensorProto.FLOAT)
         self._add("Mul", rows, self._add("Gather", scales, node.input[1]), outputs=list(node.output))
 
     def _product(self, nodes: list[NodeProto], channel_peaks: Floats | None) -> None:
         states, last_axis = nodes[0].input[0], np.array([-1])
-        parts = [numpy_helper.to_array(self._matrices[node.input[1]]) for node in nodes]
+        parts = [self._matrices[node.input[1]] for node in nodes]
         merged = np.hstack(parts)
         if channel_peaks is not None:
             divisors = _smoothing(channel_peaks, merged)

@@ -20,7 +20,7 @@ from hf_compslu.training.export.requirements import requirements
 Precision = Literal["auto", "int8", "float32"]
 # In float32 only rounding differs. More than this is a fault in the graph.
 _MOST_FLOAT_DRIFT = 1e-3
-_EXAMPLES_TO_SMOOTH = 100
+_MADE_UP_TEXTS, _FEWEST_TEXTS = 500, 20
 
 
 def export(
@@ -53,15 +53,22 @@ def export(
     config["schema"] = checkpoint.schema.to_dict()
     config.pop("auto_map", None)  # An export has no code for transformers to load.
     encode = checkpoint.scorer.encoder.encode
-    encoded = [encode(row.text, row.location) for row in labelled] or [*map(encode, made_up_texts(checkpoint))]
-    expected = read(checkpoint, encoded, labelled)
+    # Coach reads a text once for each slot, so fewer texts show as much and cost as much.
+    count = max(_MADE_UP_TEXTS // (len(checkpoint.schema.slots) + 1 if "system" in config else 1), _FEWEST_TEXTS)
+    encoded = [encode(row.text, row.location) for row in labelled] or [*map(encode, made_up_texts(checkpoint, count))]
+    texts = [each.text for each in encoded]
+    print(
+        f"Comparing with the checkpoint on {len(texts):,} {'labelled' if labelled else 'made-up'} texts",
+        file=sys.stderr,
+    )
+    expected = read(checkpoint, texts, labelled)
 
     from hf_compslu.training.export.quantising import quantise
     from hf_compslu.training.export.tracing import trace
 
     scorer: Any = checkpoint.scorer
     traced = trace(scorer)
-    examples = [scorer.inputs([each]) for each in encoded[:: len(encoded) // _EXAMPLES_TO_SMOOTH + 1] if each.units]
+    examples = [scorer.inputs([each]) for each in encoded[:: len(encoded) * 4 // count + 1] if each.units]
     for tried in ("int8", "float32") if precision == "auto" else (precision,):
         graph = (quantise(traced, examples) if tried == "int8" else traced).SerializeToString()
         engine = OnnxEngine(graph)
@@ -69,10 +76,8 @@ def export(
             midpoint = checkpoint.calibration.novelty_midpoint + novelty_shift(scorer.engine, engine, examples)
             config["calibration"]["novelty_midpoint"] = midpoint
         parser = Parser(stored.make_scorer(engine, stored.read_tokenizer(source), config), config)
-        comparison = compare(expected, read(parser, encoded, labelled))
-        print(
-            f"{tried}, on {len(encoded):,} {'labelled' if labelled else 'made-up'} texts: {comparison}", file=sys.stderr
-        )
+        comparison = compare(expected, read(parser, texts, labelled))
+        print(f"{tried}: {comparison}", file=sys.stderr)
         if comparison.acceptable:
             break
         print(f"warning: {tried} strays too far from the checkpoint", file=sys.stderr)

@@ -85,7 +85,7 @@ def test_other_encoders_export_faithfully(tiny_model, model_type, tmp_path):
 
 
 def test_it_falls_back_to_float32_when_int8_strays(tiny_model, tmp_path, monkeypatch, capsys, sample):
-    monkeypatch.setattr(comparison, "MOST_DRIFT", {"tags": 1e-4, "intents": 1e-4})
+    monkeypatch.setattr(comparison, "MOST_DRIFT", 1e-4)
     export(tiny_model("bert"), tmp_path / "out", data=sample / "test.yml")
     record = json.loads((tmp_path / "out/config.json").read_text())["export"]
     assert (record["precision"], record["losses"]) == ("float32", {"slot_f1": 0, "intent_accuracy": 0})
