@@ -4,7 +4,7 @@ python benchmarks/coach_accuracy.py --results results coach_encoder   # what is 
 python benchmarks/coach_accuracy.py --results results coach coach_tr --targets get_weather --settings names
 python benchmarks/coach_accuracy.py --results results                 # print the table
 
-A run is trained for its recipe's steps and scored once: no target row stops it or picks a checkpoint. The source
+A run is trained for its recipe's steps and scored once: no target row stops it or picks a checkpoint. The
 models stay in the results folder. For shots, `coach_encoder` adapts its source model, as `compslu train --from` does.
 The paper's systems train on the sources and the shots together, as in the paper.
 """
@@ -13,7 +13,6 @@ import argparse
 import json
 import statistics
 import sys
-import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -52,22 +51,17 @@ def target_schema(target: str, values: int) -> Schema:
     return Schema({intent: schema.intents[intent]}, {name: schema.slots[name] for name in schema.intents[intent]})
 
 
-def trained(system: str, target: str, shots: int, options: argparse.Namespace) -> Parser:
-    config = config_name(target, shots)
-    settings = SYSTEMS[system] | {"seed": options.seed, "max_steps": options.steps}
-    if system == "coach_encoder" and shots:
-        source = model_folder(system, target, 0, options)
-        if not source.exists():
-            trained(system, target, 0, options)
-        examples = hf_compslu.load(config, "train").utterances[-shots:]
-        with tempfile.TemporaryDirectory() as folder:
-            return hf_compslu.train(examples, folder, from_model=source, schema=target_schema(target, 0), **settings)
-    folder = model_folder(system, target, shots, options)
-    return Parser.load(folder) if folder.exists() else hf_compslu.train(config, folder, **settings)
-
-
-def model_folder(system: str, target: str, shots: int, options: argparse.Namespace) -> Path:
-    return options.results / "models" / f"{system}-{target}-{shots}-{options.seed}"
+def trained(system: str, target: str, shots: int, options: argparse.Namespace) -> Path:
+    """The model's folder."""
+    folder = options.results / "models" / f"{system}-{target}-{shots}-{options.seed}"
+    if not folder.exists():
+        data: Any = config_name(target, shots)
+        settings = SYSTEMS[system] | {"seed": options.seed, "max_steps": options.steps}
+        if system == "coach_encoder" and shots:
+            data = hf_compslu.load(data, "train").utterances[-shots:]
+            settings |= {"from_model": trained(system, target, 0, options), "schema": target_schema(target, 0)}
+        hf_compslu.train(data, folder, **settings)
+    return folder
 
 
 def sampled(examples: list[Utterance], rows: int | None) -> list[Utterance]:
@@ -77,7 +71,7 @@ def sampled(examples: list[Utterance], rows: int | None) -> list[Utterance]:
 def execute(system: str, target: str, setting: str, options: argparse.Namespace) -> dict[str, Any]:
     shots, values = SETTINGS[setting]
     start = time.process_time()
-    parser = trained(system, target, shots, options)
+    parser = Parser.load(trained(system, target, shots, options))
     result: dict[str, Any] = {"training_cpu_seconds": round(time.process_time() - start)}
     config = config_name(target, shots)
     examples = sampled(hf_compslu.load(config, options.split).utterances, options.rows)

@@ -3,7 +3,8 @@
 python benchmarks/coach_speed.py MODEL [--domain get_weather] [--rows 24]
 
 MODEL is a `coach_encoder` checkpoint or export. BERT-large has random weights, reads the same questions in batches
-sorted by length, and decodes nothing. `coach_encoder` is timed from raw text to parses. Neither runs in bfloat16.
+sorted by length, and decodes nothing. `coach_encoder` is timed from raw text to parses. Each has one thread, and
+is timed in CPU seconds.
 """
 
 import argparse
@@ -24,9 +25,9 @@ BATCH = 32
 
 
 def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     work()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def bert_large() -> BertForQuestionAnswering:
@@ -43,11 +44,12 @@ def main() -> None:
     arguments.add_argument("--domain", choices=SNIPS_DOMAINS, default="get_weather")
     arguments.add_argument("--rows", type=int, default=24)
     options = arguments.parse_args()
+    torch.set_num_threads(1)
     schema = target_schema(options.domain, 2)
     examples = hf_compslu.load(config_name(options.domain, 0), "validation").utterances
     texts = [example.text for example in sampled(examples, options.rows)]
 
-    parser = hf_compslu.Parser.load(options.model, schema=schema)
+    parser = hf_compslu.Parser.load(options.model, schema=schema, threads=1)
     parser.parse(texts[0])
     ours = seconds(lambda: parser.parse_batch(texts))
 
@@ -65,7 +67,7 @@ def main() -> None:
         model(**tokenizer(pairs[:1], return_tensors="pt"))
         theirs = seconds(lambda: [model(**batch) for batch in batches])
 
-    print(f"{len(texts)} utterances, {len(questions)} slots, {torch.get_num_threads()} threads")
+    print(f"{len(texts)} utterances, {len(questions)} slots, one thread")
     print(f"coach_encoder: {len(texts) / ours:.2f} utterances a second")
     print(f"BERT-large, a pass for each slot: {len(texts) / theirs:.2f} utterances a second")
     print(f"ratio: {theirs / ours:.1f}")
