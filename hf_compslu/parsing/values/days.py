@@ -28,7 +28,7 @@ def read_day(words: str, today: date) -> date | None:
     """The day that all of the words name. One that could be past or to come is taken to come."""
     if match := re.fullmatch(_SHIFT, words):
         count, unit = (int(match[1]), match[2]) if match[1] else (-int(match[3]), match[4])
-        return today + relativedelta(**{f"{unit}s": count})  # type: ignore[arg-type]
+        return today + relativedelta(**{f"{unit}s": count})
     if match := re.fullmatch(rf"(?:(this|next|last|coming|this coming) )?({_WEEKDAY})", words):
         ahead = (_WEEKDAYS.index(match[2]) - today.weekday()) % 7
         return today + timedelta(ahead - 7 if match[1] == "last" else ahead if match[1] == "this" else ahead or 7)

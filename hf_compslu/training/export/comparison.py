@@ -50,14 +50,15 @@ class _Recorder:
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
-        self.batches: list[Scores] = []
+        self.batches: list[Any] = []
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._scorer, name)
 
     def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
-        self.batches.append(self._scorer.score(batch, intents))
-        return self.batches[-1]
+        scores = self._scorer.score(batch, intents)
+        self.batches.append(scores)
+        return scores
 
 
 def made_up_texts(parser: Parser, count: int) -> list[str]:
