@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from transformers import MODEL_MAPPING, AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, logging
 
-from .kernels import ATTENTION, Recording, use_byte_dropout
+from .kernels import ATTENTION, Recording, use_cpu_kernels
 from .packing import Packing
 
 # Encoders known to give the same states packed as padded. Any other runs padded.
@@ -25,7 +25,7 @@ def build_encoder(config: PreTrainedConfig) -> PreTrainedModel:
     )
     if hasattr(encoder, "pooler"):
         encoder.pooler = None
-    use_byte_dropout(encoder)
+    use_cpu_kernels(encoder)
     return encoder
 
 

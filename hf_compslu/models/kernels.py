@@ -1,4 +1,4 @@
-"""Attention and dropout for the encoder, where torch's own are slow on a CPU or hide what the losses need."""
+"""Attention, dropout and products for the encoder, where torch's own are slow on a CPU or hide what the losses need."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,11 +6,14 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
 ATTENTION = "compslu_sdpa"
+# Below this, setting up a kernel for the shape costs more than it saves.
+_ONEDNN_TOKENS = 128
 
 
 # For each layer, a function that gives its attention weights.
@@ -63,8 +66,24 @@ class ByteDropout(nn.Dropout):
         return hidden * noise.sub_(dropped - 1).clamp_(0, 1).mul_(256 / (256 - dropped))
 
 
-def use_byte_dropout(model: nn.Module) -> None:
+class OneDNNLinear(nn.Linear):
+    """Parses large float32 batches through oneDNN. torch's default, MKL, runs at half speed on AMD's AVX-512."""
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        if (
+            torch.compiler.is_compiling()
+            or not (torch.is_inference_mode_enabled() and hidden.is_cpu and hidden.dtype == torch.float32)
+            or torch.is_autocast_enabled("cpu")
+            or hidden.shape[:-1].numel() < _ONEDNN_TOKENS
+        ):
+            return super().forward(hidden)
+        return F.linear(hidden.to_mkldnn(), self.weight, self.bias).to_dense()
+
+
+def use_cpu_kernels(model: nn.Module) -> None:
+    """Swap the classes in place. They add no state, so a checkpoint is the same either way."""
+    faster: dict[type, type] = {nn.Dropout: ByteDropout}
+    if torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512":
+        faster[nn.Linear] = OneDNNLinear
     for module in model.modules():
-        for name, child in module.named_children():
-            if type(child) is nn.Dropout:
-                setattr(module, name, ByteDropout(child.p))
+        module.__class__ = faster.get(type(module), type(module))

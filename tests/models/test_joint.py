@@ -159,3 +159,10 @@ def test_byte_dropout_drops_its_share_and_keeps_the_mean():
     output = ByteDropout(0.25)(torch.ones(401, 499))
     assert output.unique().tolist() == pytest.approx([0, 4 / 3])
     assert (output == 0).float().mean().item() == pytest.approx(0.25, abs=0.005)
+
+
+def test_a_large_batch_gives_the_same_logits_in_inference_mode(tiny_encoder):
+    model, batch = build(tiny_encoder), encode(tiny_encoder, [LONG] * 4)
+    with torch.inference_mode():
+        fast = model(**batch).slot_logits
+    torch.testing.assert_close(fast, model(**batch).slot_logits, atol=1e-4, rtol=0)
