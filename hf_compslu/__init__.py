@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from hf_compslu.models.joint import CompSLUModel as CompSLUModel
     from hf_compslu.parsing.parser import Parser as Parser
     from hf_compslu.training.arguments import CompSLUTrainingArguments as CompSLUTrainingArguments
+    from hf_compslu.training.export.writing import export as export
     from hf_compslu.training.train import train as train
     from hf_compslu.training.trainer import CompSLUTrainer as CompSLUTrainer
 
@@ -44,6 +45,7 @@ _MODULES = {
     "Utterance": "core.utterance",
     "attention_map": "evaluation.attention",
     "evaluate": "evaluation.running",
+    "export": "training.export.writing",
     "load": "corpora.loading",
     "train": "training.train",
 }

@@ -26,7 +26,7 @@ def serve(
 ) -> None:
     """Answer parse requests over HTTP, in our own shape and in Rasa's."""
     if not (find_spec("fastapi") and find_spec("uvicorn")):
-        raise CompSLUError("serving needs FastAPI and uvicorn: pip install 'hf_compslu[serve]'")
+        raise CompSLUError("serving needs FastAPI and uvicorn: pip install fastapi uvicorn")
     if token is not None and not token.strip():
         raise CompSLUError("the token is empty")
     from hf_compslu.parsing.parser import Parser

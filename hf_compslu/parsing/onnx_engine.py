@@ -25,7 +25,7 @@ def import_onnxruntime() -> Any:
     try:
         import onnxruntime
     except ImportError:
-        raise CompSLUError("an export needs ONNX Runtime: pip install 'hf_compslu[export]'") from None
+        raise CompSLUError("an export needs ONNX Runtime: pip install onnxruntime") from None
     return onnxruntime
 
 

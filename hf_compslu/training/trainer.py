@@ -67,7 +67,7 @@ class CompSLUTrainer(Trainer):
 
     def __init__(
         self,
-        model: PreTrainedModel | str | os.PathLike[str] | None = None,
+        model: Any = None,
         args: CompSLUTrainingArguments | None = None,
         train_dataset: Any = None,
         eval_dataset: Any = None,

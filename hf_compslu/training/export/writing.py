@@ -40,7 +40,7 @@ def export(
         precision: `auto` is int8, unless that strays too far from the checkpoint.
     """
     if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
-        raise CompSLUError("exporting needs ONNX: pip install 'hf_compslu[export]'")
+        raise CompSLUError("exporting needs ONNX: pip install onnx onnxruntime onnxscript")
     output, source = Path(output_dir).expanduser(), stored.find_folder(model)
     check_free(output, overwrite=overwrite, marker=ONNX_FILE)
     config = stored.read_config(source)
