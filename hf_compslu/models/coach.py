@@ -136,6 +136,8 @@ class CoachModel(SLUPreTrainedModel):
         row for each word. Given `tags` (batch, words), they return what their losses need instead.
         """
         if self.config.system == "coach_encoder":
+            if input_ids is None:
+                raise ValueError("coach_encoder needs input_ids")
             return self.read(input_ids, attention_mask, **inputs)
         if "words" not in inputs:
             raise ValueError(f"{self.config.system} reads words and their n-grams; use hf_compslu.Parser or a pipeline")

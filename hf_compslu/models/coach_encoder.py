@@ -12,6 +12,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from transformers import PreTrainedModel
 
 from .backbone import run_encoder
 from .crf import IMPOSSIBLE
@@ -89,14 +90,14 @@ class CoarseToFineReader(nn.Module):
         self.centre = nn.Buffer(torch.zeros(embedding_size))
 
     def judge(
-        self, encoder: nn.Module, reading: Reading, rows: Tensor, slots: Tensor, pack: bool
+        self, encoder: PreTrainedModel, reading: Reading, rows: Tensor, slots: Tensor, pack: bool
     ) -> tuple[Tensor, Tensor, Tensor]:
         """For training: the results of `_coarse`, and of `_fine` on some pairs, from one pass of the encoder."""
         *alone, paired = _encode(encoder, [*_alone(reading), self._paired(reading, rows, slots)], pack)
         return *self._coarse(encoder, reading, *alone), self._fine(reading, rows, slots, paired)
 
     def _coarse(
-        self, encoder: nn.Module, reading: Reading, utterances: Tensor, questions: Tensor
+        self, encoder: PreTrainedModel, reading: Reading, utterances: Tensor, questions: Tensor
     ) -> tuple[Tensor, Tensor]:
         """From the states of each, logits over O, B and I (batch, tokens, 3), and over slots (batch, tokens, slots)."""
         slots = (questions * (reading.question_roles >= DESCRIPTION)[..., None]).sum(1)
@@ -141,7 +142,7 @@ class CoarseToFineReader(nn.Module):
         allowed = torch.stack([reading.unit_starts, reading.unit_ends], 2)[rows] | (token == 0)[:, None]
         return logits.masked_fill(~allowed, IMPOSSIBLE).log_softmax(1)
 
-    def forward(self, encoder: nn.Module, reading: Reading, pack: bool) -> Tensor:
+    def forward(self, encoder: PreTrainedModel, reading: Reading, pack: bool) -> Tensor:
         """Tag logits (batch, tokens, 1 + 2 * slots)."""
         boundaries, types = self._coarse(encoder, reading, *_encode(encoder, _alone(reading), pack))
         boundaries, starts = boundaries.log_softmax(2), reading.unit_starts.to(types.dtype)
@@ -156,7 +157,7 @@ class CoarseToFineReader(nn.Module):
         margins = margins + answers[..., :, None, 0] + answers[..., None, :, 1]
         return spans_to_tags(margins, tags.clamp(max=-0.01))
 
-    def _answers(self, encoder: nn.Module, reading: Reading, margins: Tensor, pack: bool) -> Tensor:
+    def _answers(self, encoder: PreTrainedModel, reading: Reading, margins: Tensor, pack: bool) -> Tensor:
         """`_fine` for every utterance and slot: (batch, slots, tokens, 2)."""
 
         def ask(rows: Tensor, slots: Tensor) -> Tensor:
@@ -190,7 +191,7 @@ def _alone(reading: Reading) -> list[_Sequences]:
     ]
 
 
-def _encode(encoder: nn.Module, parts: list[_Sequences], pack: bool) -> list[Tensor]:
+def _encode(encoder: PreTrainedModel, parts: list[_Sequences], pack: bool) -> list[Tensor]:
     """The states of each part. One packed pass over them all is quicker than a pass for each."""
     width = reduce(torch.sym_max, (part.ids.size(1) for part in parts))
     embeddings = encoder.get_input_embeddings()

@@ -91,7 +91,7 @@ RECIPES = {
     "bert_slu": Recipe(_JOINT, _BERT_SLU),
     "comp_slu": Recipe(_JOINT, _COMP_SLU),
     "coach_encoder": _COACH_ENCODER,
-    "coach": _liu(entity_encoder="bilstm"),
+    "coach": _liu(entity_encoder="bilstm", template_weight=0.0, template_warmup=0.3),
     "coach_tr": _liu(entity_encoder="bilstm", template_weight=1.0, template_warmup=0.3),
     "ct": _liu(),
     "rzt": _liu(),

@@ -106,11 +106,11 @@ class PaperObjective(CoachObjective):
             # At first the templates alone move, until their vectors mean something. The product with 0 keeps the
             # pooling weights in the graph, which several processes need.
             vectors = output.utterance_vectors
-            if progress < self.args.template_warmup:
+            if progress < (self.args.template_warmup or 0):
                 vectors = vectors.detach() + 0 * vectors
             right, wrong = template_losses(vectors, output.template_vectors)
             terms |= {"right_template_loss": right, "wrong_template_loss": wrong}
-            loss = loss + self.args.template_weight * (right + wrong)
+            loss = loss + (self.args.template_weight or 0) * (right + wrong)
         return loss, terms
 
 
