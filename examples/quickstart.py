@@ -10,7 +10,7 @@ TEXTS = [
     "book three business class seats from Bergen to Oslo next Friday",
     "Add tea, honey and oat milk to the shopping list.",
     "set a pizza timer for half an hour",
-    "who painted the ceiling of the Sistine Chapel?",
+    "my printer is jammed again",
 ]
 
 with tempfile.TemporaryDirectory() as folder:

@@ -69,7 +69,9 @@ def train(
 def _review(corpus: Corpus) -> None:
     """Show what is doubtful in the data, and stop at what is wrong."""
     findings = check(corpus)
-    print_findings(findings)
+    # Of the notes, only the readers' are shown: they say what was left out.
+    read = set(corpus.findings)
+    print_findings(finding for finding in findings if finding.severity != "note" or finding in read)
     if errors := [finding for finding in findings if finding.severity == "error"]:
         first = errors[0]
         raise CompSLUError(first.message, first.locations[0] if first.locations else None)

@@ -1,7 +1,11 @@
+from pathlib import Path
+from random import Random
+
 import pytest
 
 import hf_compslu
 from hf_compslu import CompSLUError, Parser, Slot, Utterance
+from hf_compslu.training.recipes import MULTILINGUAL_ENCODER
 
 OSLO, ROME = Slot("city", 7, 11), Slot("city", 6, 10)
 
@@ -80,14 +84,11 @@ def test_a_wrong_option_is_named(train, options, cause):
 
 @pytest.mark.parametrize("language", ["de", "zh"])
 def test_other_languages_train_and_parse_with_right_offsets(mirror, tmp_path, language):
-    from pathlib import Path
-
-    from hf_compslu.training.recipes import MULTILINGUAL_ENCODER
-
     found = list(Path(mirror).glob(f"mainlp/xsid/*/data/xSID-0.7/{language}.valid.conll"))
     if not found:
         pytest.skip("the mirror has no xSID")
     rows = hf_compslu.load(found[0], "validation").utterances
+    rows = Random(0).sample(rows, len(rows))  # The file is sorted by domain.
     settings = {"encoder": MULTILINGUAL_ENCODER, "encoder_layers": 3, "max_steps": 120}
     parser = hf_compslu.train(rows[:240], tmp_path, **settings)
     assert hf_compslu.evaluate(parser, rows[240:]).summary()["slot_f1"] > 0.5
