@@ -4,20 +4,20 @@ nlu:
   - intent: book_trip
     examples: |
       - fly to [Oslo](destination)
-      - I need a ticket to [Lisbon](destination)
+      - I need a ticket from [Oslo](origin) to [Lisbon](destination)
       - get me to [Buenos Aires](destination) [on Friday](time)
       - book a trip from [Leeds](origin)
       - from [Cape Town](origin) to [Nairobi](destination) please
       - any trains leaving [Vienna](origin) [tonight](time)?
       - reserve [two](seats) seats to [Kyoto](destination)
-      - we are [4](seats) people going to [Porto](destination)
+      - we are [4](seats) people going to [Leeds](destination) from [Lisbon](origin)
       - I'd like to travel [business](cabin) class
-      - find an [economy](cabin) fare to [New Delhi](destination)
+      - find an [economy](cabin) fare from [Bristol](origin) to [New Delhi](destination)
       - what flights depart from [Lima](origin)
       - arrange a journey for [next Monday](time)
       - [three](seats) tickets out of [Glasgow](origin)
-      - can you book me on a plane to [San Diego](destination)
-      - I want to leave [tomorrow morning](time)
+      - can you book me on a plane from [Porto](origin) to [San Diego](destination)
+      - I want to leave from [Kyoto](origin) [tomorrow morning](time)
       - put me in [first](cabin) class to [Montreal](destination)
       - is there a connection from [Tallinn](origin) to [Riga](destination)?
       - Book a flight for [6](seats) passengers.
