@@ -1,9 +1,10 @@
 """The accuracy of the joint recipes, as resumable runs of one thread each.
 
-python benchmarks/accuracy.py --results results default    # run a suite; what is already stored is skipped
-python benchmarks/accuracy.py --results results            # print the tables
+python benchmarks/accuracy.py default    # run a suite; what is already stored is skipped
+python benchmarks/accuracy.py            # print the tables
 
-Several of these commands may share a results folder. HWU64, xSID and CLINC150 are read from COMPSLU_MIRROR.
+Each run leaves its scores and its card in `benchmarks/results`. Empty that folder after a change to a recipe.
+Several of these commands may share it. HWU64, xSID and CLINC150 are read from COMPSLU_MIRROR.
 """
 
 import argparse
@@ -157,7 +158,7 @@ def print_tables(results: Path) -> None:
 def main() -> None:
     arguments = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     arguments.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(SUITES)}")
-    arguments.add_argument("--results", type=Path, required=True)
+    arguments.add_argument("--results", type=Path, default=Path(__file__).with_name("results"))
     arguments.add_argument("--one", help=argparse.SUPPRESS)
     options = arguments.parse_args()
     results = options.results
