@@ -50,8 +50,9 @@ def test_a_batch_gives_what_the_stock_encoder_gives_for_each_text_alone(make_enc
 def test_packing_saves_rows_where_the_encoder_allows(make_encoder, model_type):
     model, rows = build(make_encoder(model_type)), []
     model.encoder.register_forward_hook(lambda module, args, output: rows.append(len(output.last_hidden_state)))
-    model(**encode(make_encoder(model_type)))
-    assert (rows[0] < len(TEXTS)) == (model_type in PACKED)
+    real = torch.arange(8) < torch.tensor([8, 5, 3, 4, 4])[:, None]
+    model(input_ids=torch.full((5, 8), 20), attention_mask=real.long())
+    assert rows == [3 if model_type in PACKED else 5]
 
 
 @pytest.mark.parametrize("seed", range(20))
