@@ -1,5 +1,9 @@
 """Tiny random encoders, each with a tokenizer of its family's kind."""
 
+import re
+from collections import Counter
+from string import ascii_lowercase, digits, punctuation
+
 import torch
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers
 from transformers import AutoConfig, AutoModel, PreTrainedTokenizerFast
@@ -13,6 +17,14 @@ SETTINGS = {
 }
 
 
+def word_pieces(texts):
+    """Characters and common words. The library's trainer breaks ties at random, so tests that learn would vary."""
+    words = [word for word, _ in Counter(re.findall(r"[a-z]{2,}", " ".join(texts).lower())).most_common(400)]
+    characters = ascii_lowercase + digits
+    tokens = [*SPECIAL, *characters, *punctuation, *words, *(f"##{character}" for character in characters)]
+    return {token: index for index, token in enumerate(tokens)}
+
+
 def tiny_tokenizer(model_type, texts):
     options = {"vocab_size": 600, "special_tokens": SPECIAL, "show_progress": False}
     if model_type in ("roberta", "modernbert"):
@@ -24,11 +36,12 @@ def tiny_tokenizer(model_type, texts):
         tokenizer.pre_tokenizer = pre_tokenizers.Metaspace()
         trainer = trainers.UnigramTrainer(unk_token="<unk>", **options)
     else:
-        tokenizer = Tokenizer(models.WordPiece(unk_token="<unk>"))
+        tokenizer = Tokenizer(models.WordPiece(word_pieces(texts), unk_token="<unk>"))
         tokenizer.normalizer = normalizers.BertNormalizer()
         tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
-        trainer = trainers.WordPieceTrainer(**options)
-    tokenizer.train_from_iterator(texts, trainer)
+        trainer = None
+    if trainer:
+        tokenizer.train_from_iterator(texts, trainer)
     tokenizer.post_processor = processors.TemplateProcessing(
         single="<s> $A </s>", pair="<s> $A </s> $B:1 </s>:1", special_tokens=[("<s>", 0), ("</s>", 2)]
     )
