@@ -45,20 +45,22 @@ class Lexicon:
         self._patterns = []
         specs = schema.slots.values()
         self.has_lists = any(spec.values or spec.patterns for spec in specs)
-        self._seen = (
-            [{"".join(_words(value, split_units(value))) for value in spec.seen} for spec in specs]
-            if self.has_lists
-            else []
-        )
+        self._seen: list[set[str]] = []
         for index, spec in enumerate(specs):
             self._patterns += [(index, regex.compile(pattern)) for pattern in spec.patterns]
-            for value in (*spec.listed, *spec.seen):
-                key = ""
-                for word in _words(value, split_units(value)):
-                    key += word
-                    slots = self._slots.setdefault(key, ())
-                if key and index not in slots:
-                    self._slots[key] = (*slots, index)
+            for value in spec.listed:
+                self._add(value, index)
+            self._seen.append({self._add(value, index) for value in spec.seen})
+
+    def _add(self, value: str, slot: int) -> str:
+        """Index a value under a slot, and return its key."""
+        key = ""
+        for word in _words(value, split_units(value)):
+            key += word
+            slots = self._slots.setdefault(key, ())
+        if key and slot not in slots:
+            self._slots[key] = (*slots, slot)
+        return key
 
     def find(self, text: str, units: Sequence[Span]) -> list[Match]:
         """The matches that lie in no longer match of the same slot."""

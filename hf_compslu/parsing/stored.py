@@ -64,9 +64,9 @@ def read_tokenizer(folder: Path) -> Tokenizer:
 
 
 def open_engine(folder: Path, threads: int | None) -> Engine:
-    # Imported on use: an export must run where torch is not installed.
     if (folder / ONNX_FILE).exists():
         return OnnxEngine.load(folder, threads)
+    # Imported on use: an export must run where torch is not installed.
     from hf_compslu.parsing.torch_engine import TorchEngine
 
     return TorchEngine.load(folder, threads)

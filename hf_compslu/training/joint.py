@@ -58,14 +58,14 @@ class JointObjective(Objective):
         check_labels(self.utterances, self.schema)
         check_encodable(self.utterances, self.encoder, tokenizer.unk_token_id)
         self.lexicon = Lexicon(self.schema) if model.config.use_value_matches else None
-        self.held_out = [self.utterances[row] for row in hold_out(self.utterances, args.seed) if args.calibrate]
-        unseen = set(self.held_out)
-        self.kept = [utterance for utterance in self.utterances if utterance not in unseen]
+        held_rows = hold_out(self.utterances, args.seed) if args.calibrate else []
+        self.held_out = [self.utterances[row] for row in held_rows]
+        self._unseen = set(self.held_out)
+        self.kept = [utterance for utterance in self.utterances if utterance not in self._unseen]
         self.vocabulary = noise_words(tokenizer, self.utterances) if args.augmentation == "recombined" else []
         self.augment = self._augmenter(self.utterances)
         self.augment_kept = self._augmenter(self.kept) if self.held_out else self.augment
         self.openness = self.augment.values.openness if isinstance(self.augment, Recombiner) else {}
-        self._unseen = unseen
         if model.config.rejects:
             model.config.calibration = {"threshold": THRESHOLD}
 
