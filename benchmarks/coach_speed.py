@@ -10,9 +10,10 @@ is timed in CPU seconds.
 import argparse
 import time
 from collections.abc import Callable
+from random import Random
 
 import torch
-from coach_accuracy import config_name, sampled, target_schema
+from coach_runs import config_name, target_schema
 from transformers import AutoTokenizer, BertConfig, BertForQuestionAnswering
 from transformers.initialization import no_init_weights
 
@@ -47,7 +48,7 @@ def main() -> None:
     torch.set_num_threads(1)
     schema = target_schema(options.domain, 2)
     examples = hf_compslu.load(config_name(options.domain, 0), "validation").utterances
-    texts = [example.text for example in sampled(examples, options.rows)]
+    texts = [example.text for example in Random(0).sample(examples, options.rows)]
 
     parser = hf_compslu.Parser.load(options.model, schema=schema, threads=1)
     parser.parse(texts[0])

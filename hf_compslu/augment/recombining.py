@@ -8,6 +8,7 @@ from random import Random
 from hf_compslu.augment.grafting import Grafter
 from hf_compslu.augment.noise import nonsense
 from hf_compslu.augment.pieces import Piece, cut, join
+from hf_compslu.augment.roles import Recaster, Roles
 from hf_compslu.augment.values import ValuePool
 from hf_compslu.core.schema import Schema
 from hf_compslu.core.utterance import Utterance
@@ -36,7 +37,9 @@ class Recombiner:
 
     def __init__(self, utterances: Sequence[Utterance], schema: Schema, vocabulary: Sequence[str] = ()) -> None:
         self.values = ValuePool(utterances, schema, vocabulary)
-        self._grafter = Grafter([(utterance.intent, _without_ending(cut(utterance))) for utterance in utterances])
+        rows, roles = [(utterance.intent, _without_ending(cut(utterance))) for utterance in utterances], Roles(schema)
+        self._grafter = Grafter(rows, roles)
+        self._recaster = Recaster((pieces for _, pieces in rows), roles)
         self._vocabulary = vocabulary
         self._by_intent: dict[str | None, list[Utterance]] = defaultdict(list)
         by_slot: dict[str, list[Utterance]] = defaultdict(list)
@@ -60,7 +63,7 @@ class Recombiner:
         if chance > 1 - _NONSENSE and self._vocabulary and utterance.intent is not None:
             return nonsense(utterance, self._vocabulary, rng)
         pieces = self._lengthen(_without_ending(cut(utterance)), utterance.intent, rng)
-        varied = [new for piece in pieces if (new := self._vary(piece, rng))] or pieces
+        varied = [new for piece in self._recaster.recast(pieces, rng) if (new := self._vary(piece, rng))] or pieces
         return join(_restyle(varied, rng), utterance.intent)
 
     def _even_out(self, utterance: Utterance, rng: Random) -> Utterance:

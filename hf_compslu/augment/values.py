@@ -7,6 +7,7 @@ from random import Random
 
 from hf_compslu.augment.noise import common_word
 from hf_compslu.augment.pieces import split_words
+from hf_compslu.augment.roles import Roles
 from hf_compslu.core.schema import Schema
 from hf_compslu.core.utterance import Utterance
 
@@ -27,10 +28,10 @@ class ValuePool:
         self._new_words: dict[str, float] = {}
         self._sources: dict[str, list[list[str]]] = {}
         self._words: dict[str, list[str]] = {}
+        kin = Roles(schema).kin
         for name, seen in counts.items():
-            kin = [other for other in counts if _are_kin(name, other, counts, schema)]
-            shared = list(dict.fromkeys(value for other in kin for value in counts[other]))
-            listed = [value for value in schema.slots[name].listed if value.strip()] if name in schema.slots else []
+            shared = list(dict.fromkeys(value for other in kin[name] for value in counts.get(other, ())))
+            listed = [value for value in schema.slots[name].listed if value.strip()]
             self._sources[name] = [values for values in (list(seen), shared, listed) if values]
             self._words[name] = [word for value in seen for word in split_words(value)]
             words = Counter(word for value in seen.elements() for word in split_words(value.lower()))
@@ -60,11 +61,3 @@ class ValuePool:
 def _chance_of_new(counts: Counter[str]) -> float:
     """Good-Turing: the share that was seen just once, discounted where little was seen."""
     return sum(count == 1 for count in counts.values()) / (counts.total() + 3)
-
-
-def _are_kin(name: str, other: str, counts: dict[str, Counter[str]], schema: Schema) -> bool:
-    """Whether two slots take the same kind of value in different roles, as `city.from` and `city.to` do."""
-    entities = [schema.slots[slot].entity if slot in schema.slots else None for slot in (name, other)]
-    if entities[0] is not None and entities[0] == entities[1]:
-        return True
-    return not set(name.split(".")).isdisjoint(other.split(".")) and not counts[name].keys().isdisjoint(counts[other])

@@ -7,11 +7,13 @@ import torch
 from torch import Tensor
 from transformers import MODEL_MAPPING, AutoConfig, AutoModel, PreTrainedConfig, PreTrainedModel, logging
 
-from .kernels import ATTENTION, Recording, use_cpu_kernels
+from .kernels import ATTENTION, Recording, ScoreBias, use_cpu_kernels
 from .packing import Packing
 
 # Encoders known to give the same states packed as padded. Any other runs padded.
 _PACKABLE = {"bert", "camembert", "distilbert", "electra", "modernbert", "roberta", "xlm-roberta"}
+# Encoders whose attention knows its layer's number, and whose positions are embeddings.
+TAKE_SCORE_BIAS = ("bert", "camembert", "electra", "roberta", "xlm-roberta")
 # A CPU compiles a bfloat16 kernel for each new shape, so training keeps to a few widths.
 _WIDTH_STEP = 16
 
@@ -55,6 +57,8 @@ def run_encoder(
     attention_layers: slice | None = None,
     attention_from: Tensor | None = None,
     with_previous_layer: bool = False,
+    relative_positions: ScoreBias | None = None,
+    last_layer_bias: Tensor | None = None,
     pack: bool = True,
 ) -> tuple[Tensor, tuple[Tensor, ...] | None]:
     """The last hidden states (batch, tokens, hidden), and the attention (batch, heads, tokens, tokens) of some layers.
@@ -62,6 +66,7 @@ def run_encoder(
     `extra_embeds` (batch, tokens, embedding) are added to the word embeddings. Packing does not show in the result.
     `attention_from` (batch, words) keeps only the attention of the tokens at these positions.
     `with_previous_layer` appends the states of the layer before the last: (batch, tokens, 2 * hidden).
+    `relative_positions` replace the absolute ones. `last_layer_bias` (batch, tokens, tokens) adds to its scores.
     """
     embeds = encoder.get_input_embeddings()(input_ids)
     inputs = {"inputs_embeds": embeds if extra_embeds is None else embeds + extra_embeds}
@@ -79,6 +84,12 @@ def run_encoder(
         inputs["attention_mask"] = attention_mask
 
     options: dict[str, Any] = {"output_hidden_states": with_previous_layer}
+    if relative_positions is not None:
+        inputs["position_ids"] = input_ids.new_full(inputs["inputs_embeds"].shape[:2], _first_position(encoder.config))
+        options["score_bias"] = relative_positions
+    elif last_layer_bias is not None:
+        bias = (last_layer_bias if packing is None else packing.pack_pairs(last_layer_bias))[:, None]
+        options["score_bias"] = lambda layer, *_: bias if layer == encoder.config.num_hidden_layers - 1 else None
     recording: Recording = []
     if attention_layers is not None:
         recordable = encoder.config._attn_implementation == ATTENTION

@@ -26,9 +26,13 @@ MATCH_KINDS = 3
 # The weights of the log-probabilities, beside 1 for the answer's, and the score that a span must beat.
 _BOUNDARY_WEIGHT = 0.6
 _TYPE_WEIGHT = 0.3
-_THRESHOLD = -4.5
+_THRESHOLD = -4.25
+# Times the log of a span's units: a longer one has more ways to look wrong.
+_LENGTH_BONUS = 0.75
+# How much of "no answer" is overlooked. The model says it too readily of a slot that it has seldom or never seen.
+_BENEFIT_OF_DOUBT = 0.4
 # An answer can only lower a margin. With less than this from the coarse step, a slot is so seldom right that it is out.
-_WORTH_ASKING = 2.75
+_WORTH_ASKING = 2.6
 
 _CUES = 4 + MATCH_KINDS
 _CUE_HIDDEN = 32
@@ -146,14 +150,18 @@ class CoarseToFineReader(nn.Module):
         """Tag logits (batch, tokens, 1 + 2 * slots)."""
         boundaries, types = self._coarse(encoder, reading, *_encode(encoder, _alone(reading), pack))
         boundaries, starts = boundaries.log_softmax(2), reading.unit_starts.to(types.dtype)
-        span_types = span_sums(types.transpose(1, 2) * starts[:, None]) / span_sums(starts).clamp(min=1)[:, None]
+        lengths = span_sums(starts).clamp(min=1)[:, None]
+        span_types = span_sums(types.transpose(1, 2) * starts[:, None]) / lengths
         span_boundaries = boundary_log_probs(boundaries, reading.unit_starts, reading.unit_ends)
-        margins = _BOUNDARY_WEIGHT * span_boundaries[:, None] + _TYPE_WEIGHT * span_types.log_softmax(1) - _THRESHOLD
+        margins = _BOUNDARY_WEIGHT * span_boundaries[:, None] + _TYPE_WEIGHT * span_types.log_softmax(1)
+        margins = margins + _LENGTH_BONUS * lengths.log() - _THRESHOLD
 
         tags = boundaries[:, :, None, 1:] + types.log_softmax(2)[..., None]
         # A slot's values share one distribution of answers, so each is credited with the number that are expected.
         expected = (tags[..., 0].exp() * starts[..., None]).sum(1).clamp(min=1)
-        answers = (self._answers(encoder, reading, margins, pack) + expected.log()[..., None, None]).clamp(max=0)
+        answers = self._answers(encoder, reading, margins, pack)
+        answered = answers[:, :, 1:].logsumexp(2, keepdim=True)
+        answers = (answers - _BENEFIT_OF_DOUBT * answered + expected.log()[..., None, None]).clamp(max=0)
         margins = margins + answers[..., :, None, 0] + answers[..., None, :, 1]
         return spans_to_tags(margins, tags.clamp(max=-0.01))
 

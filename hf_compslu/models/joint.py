@@ -10,7 +10,8 @@ from transformers import AutoConfig, PreTrainedConfig
 from transformers import initialization as init
 from transformers.configuration_utils import SubConfigSpec
 
-from .backbone import build_encoder, load_encoder, max_tokens, run_encoder
+from .attention_biases import RelativePositions, tree_bias
+from .backbone import TAKE_SCORE_BIAS, build_encoder, load_encoder, max_tokens, run_encoder
 from .base import SLUConfig, SLUOutput, SLUPreTrainedModel
 from .novelty import Novelty
 
@@ -27,6 +28,9 @@ class CompSLUConfig(SLUConfig):
         use_value_matches: Whether the model reads where the text matches known values.
         share_name_parts: Whether slots such as `city.from` and `city.to` share what is learned of `city`.
         rejects: Whether the model also scores that no intent is meant.
+        slot_costs: What decoding charges for a `span`, for each slot's `repeat` and for one `foreign` to each intent.
+        relative_positions: Whether attention reads the distance between tokens, in place of their positions.
+        dependency_parser: The spaCy pipeline whose trees weight the last layer's attention.
         packing: Whether to pack a batch's utterances into fewer rows, if the encoder allows. No logit changes.
     """
 
@@ -37,12 +41,20 @@ class CompSLUConfig(SLUConfig):
     use_value_matches: bool = False
     share_name_parts: bool = False
     rejects: bool = False
+    slot_costs: dict[str, Any] | None = None
+    relative_positions: bool = False
+    dependency_parser: str | None = None
     packing: bool = True
 
     def __post_init__(self, **kwargs: Any) -> None:
         super().__post_init__(**kwargs)
         self.max_tokens = max_tokens(self.encoder_config)
         self.name_tags()
+        if self.relative_positions and self.dependency_parser:
+            raise ValueError("choose relative positions or a dependency parser, not both")
+        kind = self.encoder_config.model_type  # type: ignore[union-attr]
+        if (self.relative_positions or self.dependency_parser) and kind not in TAKE_SCORE_BIAS:
+            raise ValueError(f"this recipe needs an encoder of type {', '.join(TAKE_SCORE_BIAS)}, not {kind}")
 
 
 class TagHead(nn.Module):
@@ -106,6 +118,10 @@ class CompSLUModel(SLUPreTrainedModel):
         self.match_reader: Any = None
         if config.use_value_matches:
             self.match_reader = MatchReader(len(config.slots), self.get_input_embeddings().embedding_dim, size)
+        self.relative_positions = None
+        if config.relative_positions:
+            layers, heads = self.encoder.config.num_hidden_layers, self.encoder.config.num_attention_heads
+            self.relative_positions = RelativePositions(layers, size // heads)
         self.post_init()
 
     @classmethod
@@ -124,7 +140,7 @@ class CompSLUModel(SLUPreTrainedModel):
         super()._init_weights(module)
         if isinstance(module, TagHead):
             init.copy_(module.membership, torch.tensor(module.membership_rows))
-        elif isinstance(module, ZeroLinear | Novelty):
+        elif isinstance(module, ZeroLinear | Novelty | RelativePositions):
             for tensor in (*module.parameters(), *module.buffers()):
                 init.zeros_(tensor)
 
@@ -144,6 +160,7 @@ class CompSLUModel(SLUPreTrainedModel):
         value_matches: Tensor | None = None,
         output_attentions: bool | None = None,
         attention_from: Tensor | None = None,
+        tree_distances: Tensor | None = None,
     ) -> SLUOutput:
         """
         Args:
@@ -151,6 +168,7 @@ class CompSLUModel(SLUPreTrainedModel):
             value_matches: (batch, tokens, slots, 3): where known values begin, continue and end. Optional hints.
             attention_from: (batch, words) positions. `attentions` then holds only what the losses need: these
                 tokens' attention in the last layer, (batch, heads, words, tokens).
+            tree_distances: (batch, tokens, tokens), from the `dependency_parser`. Without them, no token is favoured.
         """
         if attention_mask is None:
             attention_mask = torch.ones_like(input_ids)
@@ -169,6 +187,8 @@ class CompSLUModel(SLUPreTrainedModel):
             attention_layers=slice(-1, None) if attention_from is not None else every_layer,
             attention_from=attention_from,
             with_previous_layer=measures_novelty,
+            relative_positions=self.relative_positions,
+            last_layer_bias=None if tree_distances is None else tree_bias(tree_distances),
             pack=self.config.packing,
         )
         # The heads are cheap, and their shapes change with every batch, for which bfloat16 would compile kernels.

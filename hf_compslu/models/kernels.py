@@ -18,27 +18,35 @@ _ONEDNN_TOKENS = 128
 
 # For each layer, a function that gives its attention weights.
 Recording = list[Callable[[], Tensor]]
+# From a layer's number, its queries and its keys, what to add to its scores, if anything.
+ScoreBias = Callable[[int, Tensor, Tensor], Tensor | None]
 
 
 def _weights(query: Tensor, key: Tensor, mask: Tensor | None, scaling: float | None) -> Tensor:
     """Equation 1 of Ray et al.: (rows, heads, width, width), under a boolean or an additive mask."""
-    scores = (query * (scaling or query.size(-1) ** -0.5)) @ key.transpose(2, 3)
-    if mask is not None:
-        scores = scores.masked_fill(~mask, torch.finfo(scores.dtype).min) if mask.dtype == torch.bool else scores + mask
-    return scores.softmax(-1)
+    return _masked((query * (scaling or query.size(-1) ** -0.5)) @ key.transpose(2, 3), mask).softmax(-1)
+
+
+def _masked(scores: Tensor, mask: Tensor | None) -> Tensor:
+    if mask is None:
+        return scores
+    return scores.masked_fill(~mask, torch.finfo(scores.dtype).min / 2) if mask.dtype == torch.bool else scores + mask
 
 
 def _recording_attention(
-    module: nn.Module,
+    module: Any,
     query: Tensor,
     key: Tensor,
     value: Tensor,
     attention_mask: Tensor | None,
     recording: Recording | None = None,
+    score_bias: ScoreBias | None = None,
     **kwargs: Any,
 ) -> tuple[Tensor, None]:
     """Fused attention returns no weights, so keep what is needed to work them out afterwards, free of dropout."""
     recording = [] if recording is None else recording
+    if score_bias is not None and (bias := score_bias(module.layer_idx, query, key)) is not None:
+        attention_mask = _masked(bias.to(query.dtype), attention_mask)
     weights = partial(_weights, query, key, attention_mask, kwargs.get("scaling"))
     # On short rows in bfloat16, the CPU's fused kernel takes eight times as long as two plain products.
     if query.is_cpu and query.dtype == torch.bfloat16 and query.shape == key.shape and not kwargs.get("dropout"):

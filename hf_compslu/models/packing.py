@@ -50,6 +50,10 @@ class Packing:
         """(batch, tokens, ...) to (rows, width, ...)."""
         return _take(padded, self.sources)
 
+    def pack_pairs(self, padded: Tensor) -> Tensor:
+        """(batch, tokens, tokens) to (rows, width, width). What stands between two utterances has no meaning."""
+        return self.pack(padded).gather(2, self.positions[:, None].expand(-1, self.positions.size(1), -1))
+
     def unpack(self, packed: Tensor) -> Tensor:
         """(rows, width, ...) to (batch, tokens, ...). What stands at padding has no meaning."""
         return _take(packed, self.cells)

@@ -11,11 +11,22 @@ from hf_compslu.core.schema import Schema
 from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
 from hf_compslu.parsing.lexicon import Lexicon, Match, match_features
 from hf_compslu.parsing.scoring import Arrays, Engine, Scores, unit_rows
+from hf_compslu.parsing.trees import tree_distances
 
 # Added to the logits of a listed value, which the user vouches for although the model never saw it. A phrase is less
 # likely than a word to match by accident.
 _LISTED_WORD_BONUS = 2.0
 _LISTED_PHRASE_BONUS = 3.0
+
+
+def joint_inputs(batch: Sequence[Encoded], matches: Sequence[list[Match]], config: dict[str, Any]) -> Arrays:
+    """The arguments of `CompSLUModel.forward`."""
+    inputs: Arrays = {**pad_ids(batch)}
+    if config["use_value_matches"]:
+        inputs["value_matches"] = match_features(batch, matches, len(config["schema"]["slots"]))
+    if config.get("dependency_parser"):
+        inputs["tree_distances"] = tree_distances(batch, config["dependency_parser"])
+    return inputs
 
 
 class JointScorer:
@@ -38,23 +49,17 @@ class JointScorer:
         return type(self)(self.engine, self.encoder, schema, self.config)
 
     def inputs(self, batch: Sequence[Encoded]) -> Arrays:
-        return self._inputs(batch, self._matches(batch))
+        return joint_inputs(batch, self._matches(batch), self.config)
 
     def _matches(self, batch: Sequence[Encoded]) -> list[list[Match]]:
         if not self.config["use_value_matches"]:
             return [[] for _ in batch]
         return [self.lexicon.find(encoded.text, encoded.units) for encoded in batch]
 
-    def _inputs(self, batch: Sequence[Encoded], matches: list[list[Match]]) -> Arrays:
-        inputs: Arrays = {**pad_ids(batch)}
-        if self.config["use_value_matches"]:
-            inputs["value_matches"] = match_features(batch, matches, len(self.schema.slots))
-        return inputs
-
     def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
-        # Slots are not narrowed to those of the intents: small data misses many rare but valid pairs.
+        # No slot is ruled out by the intents: small data misses many rare but valid pairs.
         matches = self._matches(batch)
-        outputs = self.engine.run(self._inputs(batch, matches))
+        outputs = self.engine.run(joint_inputs(batch, matches, self.config))
         tags = unit_rows(outputs["slot_logits"], batch)
         first = 0
         for encoded, found in zip(batch, matches, strict=True):

@@ -18,9 +18,10 @@ from hf_compslu.core.parse import Parse, ParsedSlot, RankedIntent
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing import stored
 from hf_compslu.parsing.answers import decode_answer
-from hf_compslu.parsing.calibration import Calibration
-from hf_compslu.parsing.decoding import Found, decode_spans
+from hf_compslu.parsing.calibration import Calibration, Floats
+from hf_compslu.parsing.decoding import Found
 from hf_compslu.parsing.encoding import Encoded
+from hf_compslu.parsing.priors import SlotPriors
 from hf_compslu.parsing.scoring import Scorer, Scores
 from hf_compslu.parsing.values import ValueResolver
 
@@ -63,6 +64,7 @@ class Parser:
     def __init__(self, scorer: Scorer, config: Mapping[str, Any]) -> None:
         self.calibration = Calibration(**config.get("calibration") or {})
         self.combinations = {frozenset(names) for names in config.get("combinations") or ()}
+        self._slot_costs = config.get("slot_costs")
         self._use(scorer)
 
     def _use(self, scorer: Scorer) -> None:
@@ -70,6 +72,7 @@ class Parser:
         self.schema = scorer.schema
         self.intents = scorer.intents
         self._slot_names = list(scorer.schema.slots)
+        self.priors = SlotPriors(self._slot_costs, scorer.schema)
         self._values = ValueResolver(scorer.schema)
 
     @classmethod
@@ -203,7 +206,7 @@ class Parser:
     def _slots(self, batch: list[Encoded], scores: Scores, request: _Request) -> list[list[ParsedSlot]]:
         lengths = [len(encoded.units) for encoded in batch]
         if request.expected is None:
-            spans = decode_spans(scores.tags, lengths)
+            spans = self.priors.decode(scores.tags, lengths, self._allowed_only(scores.intents, request))
         else:
             rows = zip(np.split(scores.tags, np.cumsum(lengths)[:-1]), batch, strict=True)
             lexicon, specs = self.scorer.lexicon, list(self.schema.slots.values())
@@ -214,6 +217,11 @@ class Parser:
             [slot for span in found if (slot := self._slot(encoded, span, next(chances), request))]
             for encoded, found in zip(batch, spans, strict=True)
         ]
+
+    def _allowed_only(self, logits: Floats | None, request: _Request) -> Floats | None:
+        if logits is None or request.intents is None:
+            return logits
+        return np.where([name in request.intents for name in self.intents], logits, -np.inf)
 
     def _slot(self, encoded: Encoded, span: Found, score: float, request: _Request) -> ParsedSlot | None:
         if score < self.calibration.slot_threshold and span.slot != request.expected:

@@ -49,9 +49,12 @@ class CompSLUTrainingArguments(TrainingArguments):
     slot_weight: float | None = _from_recipe("Lambda 1 of Ray et al.'s Equation 4.")
     slot_pair_weight: float | None = _from_recipe("Lambda 2 of Ray et al.'s Equation 4.")
     non_degenerate_weight: float | None = _from_recipe("Lambda 3 of Ray et al.'s Equation 4.")
+    relative_positions: bool | None = _from_recipe("Let attention read distances between tokens, not positions.")
+    dependency_parser: str | None = _from_recipe("A spaCy pipeline whose trees weight the last layer's attention.")
     use_value_matches: bool | None = _from_recipe("Let known values and patterns help to find slots.")
     share_name_parts: bool | None = _from_recipe("Let slots such as city.from and city.to share weights.")
     start_from_names: bool | None = _from_recipe("Start the heads from the meaning of the labels' names.")
+    use_slot_priors: bool | None = _from_recipe("Make decoding doubt repeated slots, and those of other intents.")
     calibrate: bool | None = _from_recipe("Calibrate scores and rejection on examples held out for part of the run.")
 
     entity_encoder: str | None = _from_recipe("Of the paper's Coach: bilstm, transformer or sum.")

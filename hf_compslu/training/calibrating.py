@@ -6,26 +6,30 @@ estimate leans on a prior, which decides where the examples are too few.
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from random import Random
 
 import numpy as np
 from scipy.optimize import minimize
 
-from hf_compslu.core.tags import slots_to_tags
-from hf_compslu.core.utterance import Utterance
+from hf_compslu.core.tags import slots_to_tags, tags_to_slots
+from hf_compslu.core.utterance import Slot, Utterance
 from hf_compslu.parsing.calibration import Calibration, Floats, logit, softmax
-from hf_compslu.parsing.decoding import decode_spans
+from hf_compslu.parsing.encoding import Encoded
+from hf_compslu.parsing.priors import SlotPriors
 from hf_compslu.parsing.scoring import Scorer
 
 THRESHOLD = 0.3
 
-# A slot that is less likely than this costs more in precision than it gains in recall.
-_SLOT_THRESHOLD = 0.4
+# A slot that is less likely than this is noise. A higher bar would raise F1 a little, but spoil more whole parses.
+_SLOT_THRESHOLD = 0.15
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 400
 _KEPT_OF_EACH_LABEL = 3
 # Rejection sets in this many deviations above the mean novelty of unseen in-scope examples.
 _NOVELTY_DEVIATIONS = 2.0
+# Unrelated requests are about as novel as random words, and seldom this much less so.
+_BELOW_RANDOM_WORDS = 0.45
 _NOVELTY_STEEPNESS = 8.0
 # Each with the number of examples that it counts for.
 _PRIOR_NOVELTY_MEAN = (0.5, 30)
@@ -54,7 +58,7 @@ def _labels(utterance: Utterance) -> list[tuple[str, str | None]]:
     return [("intent", utterance.intent), *(("slot", name) for name in utterance.combination)]
 
 
-def calibrate(scorer: Scorer, unseen: Sequence[Utterance]) -> Calibration:
+def calibrate(scorer: Scorer, unseen: Sequence[Utterance], priors: SlotPriors) -> Calibration:
     """Fit on examples that the scorer's model has not been trained on."""
     intent_logits, intents, novelties, spans = [], [], [], []
     names = list(scorer.schema.slots)
@@ -62,15 +66,12 @@ def calibrate(scorer: Scorer, unseen: Sequence[Utterance]) -> Calibration:
         examples = unseen[at : at + _BATCH]
         batch = [scorer.encoder.encode(example.text) for example in examples]
         scores = scorer.score(batch, None)
-        decoded = decode_spans(scores.tags, [len(encoded.units) for encoded in batch])
+        decoded = priors.decode(scores.tags, [len(encoded.units) for encoded in batch], scores.intents)
         for row, (example, encoded, found) in enumerate(zip(examples, batch, decoded, strict=True)):
-            gold = [*slots_to_tags(example.slots, encoded.units), "O"]
+            units = encoded.units
+            gold = tags_to_slots(slots_to_tags(example.slots, units), units)
             for slot, start, end, weakest in found:
-                inside = f"I-{names[slot]}"
-                is_right = (
-                    gold[start:end] == [f"B-{names[slot]}"] + [inside] * (end - start - 1) and gold[end] != inside
-                )
-                spans.append((weakest, is_right))
+                spans.append((weakest, Slot(names[slot], units[start][0], units[end - 1][1]) in gold))
             if example.intent is not None and scores.intents is not None and scores.novelty is not None:
                 intent_logits.append(scores.intents[row])
                 intents.append(scorer.intents.index(example.intent))
@@ -86,6 +87,15 @@ def calibrate(scorer: Scorer, unseen: Sequence[Utterance]) -> Calibration:
         novelty_slope=_NOVELTY_STEEPNESS / deviation,
         novelty_midpoint=mean + _NOVELTY_DEVIATIONS * deviation,
     )
+
+
+def widen_scope(calibration: Calibration, scorer: Scorer, random_words: Sequence[Encoded]) -> Calibration:
+    """In a narrow domain, unrelated text lies far out. The room before it goes to phrasings that the examples lack."""
+    novelty = scorer.score(random_words, None).novelty if random_words else None
+    if novelty is None:
+        return calibration
+    midpoint = max(calibration.novelty_midpoint, float(np.median(novelty)) - _BELOW_RANDOM_WORDS)
+    return replace(calibration, novelty_midpoint=midpoint)
 
 
 def _most_probable(log_likelihood: Callable[[Floats], Floats], prior_deviations: Sequence[float]) -> Floats:

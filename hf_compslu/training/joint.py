@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_compslu.augment.noise import nonsense
 from hf_compslu.augment.pairing import Pairer
 from hf_compslu.augment.recombining import Recombiner
 from hf_compslu.core.compounds import Compounds
@@ -18,16 +19,19 @@ from hf_compslu.core.schema import Schema
 from hf_compslu.core.tags import slots_to_tags
 from hf_compslu.core.utterance import Utterance
 from hf_compslu.models.joint import CompSLUModel
-from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
-from hf_compslu.parsing.joint import JointScorer
-from hf_compslu.parsing.lexicon import Lexicon, Match, match_features
+from hf_compslu.parsing.calibration import Calibration
+from hf_compslu.parsing.encoding import Encoded, TextEncoder
+from hf_compslu.parsing.joint import JointScorer, joint_inputs
+from hf_compslu.parsing.lexicon import Lexicon, Match
+from hf_compslu.parsing.priors import SlotPriors
 from hf_compslu.parsing.torch_engine import TorchEngine
 from hf_compslu.training.arguments import CompSLUTrainingArguments
-from hf_compslu.training.calibrating import THRESHOLD, calibrate, hold_out
+from hf_compslu.training.calibrating import THRESHOLD, calibrate, hold_out, widen_scope
 from hf_compslu.training.hints import noisy_matches
 from hf_compslu.training.label_names import start_from_names
 from hf_compslu.training.losses import IGNORE, attention_terms, label_loss, slot_words
-from hf_compslu.training.objective import Objective, hub_id
+from hf_compslu.training.objective import Objective, check_labels, hub_id
+from hf_compslu.training.slot_costs import estimate_costs
 from hf_compslu.training.vocabulary import check_encodable, noise_words
 
 Augmenter = Callable[[Utterance, Random], Utterance]
@@ -37,6 +41,7 @@ _BEFORE_CALIBRATION = 0.7
 _CATCHING_UP = 0.2
 _RATE_SHARE = 2 / 3  # of the usual learning rate for an encoder of this size
 _NOVELTY_EXAMPLES = 1024
+_RANDOM_TEXTS = 128
 
 
 class Example(NamedTuple):
@@ -53,6 +58,7 @@ class JointObjective(Objective):
         super().__init__(model, tokenizer, corpus, args)
         self.schema = Schema.from_dict(model.config.schema)
         self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens, model.config.compounds)
+        self._settings = model.config.to_dict()
         self.intent_ids = {name: index for index, name in enumerate(self.schema.intents)}
         self.tag_ids = {tag: index for index, tag in enumerate(self.schema.tags)}
         check_labels(self.utterances, self.schema)
@@ -66,6 +72,8 @@ class JointObjective(Objective):
         self.augment = self._augmenter(self.utterances)
         self.augment_kept = self._augmenter(self.kept) if self.held_out else self.augment
         self.openness = self.augment.values.openness if isinstance(self.augment, Recombiner) else {}
+        if args.use_slot_priors:
+            model.config.slot_costs = estimate_costs(self.utterances, self.schema)
         if model.config.rejects:
             model.config.calibration = {"threshold": THRESHOLD}
 
@@ -81,6 +89,8 @@ class JointObjective(Objective):
             base_model=hub_id(source),
             use_value_matches=args.use_value_matches and bool(corpus.schema.slots),
             share_name_parts=args.share_name_parts,
+            relative_positions=bool(args.relative_positions),
+            dependency_parser=args.dependency_parser,
             rejects=args.calibrate or any(utterance.out_of_scope for utterance in corpus.utterances),
         )
         if args.start_from_names:
@@ -125,14 +135,11 @@ class JointObjective(Objective):
 
     def collate(self, examples: list[Example]) -> dict[str, Tensor]:
         batch = [example.encoded for example in examples]
-        arrays = {**pad_ids(batch)}
+        arrays = joint_inputs(batch, [example.matches for example in examples], self._settings)
         arrays["tag_labels"] = arrays["input_ids"] * 0 + IGNORE
         for labels, example in zip(arrays["tag_labels"], examples, strict=True):
             labels[example.encoded.firsts] = example.tags
         tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-        if self.lexicon:
-            matches = match_features(batch, [example.matches for example in examples], self.lexicon.slot_count)
-            tensors["value_matches"] = torch.from_numpy(matches)
         return tensors | {"intent_labels": torch.tensor([example.intent for example in examples])}
 
     def loss(self, model: nn.Module, batch: dict[str, Tensor], progress: float) -> tuple[Tensor, dict[str, Tensor]]:
@@ -160,11 +167,21 @@ class JointObjective(Objective):
         # The last step that has drawn no held-out example.
         if self.args.calibrate and step == max(int(_BEFORE_CALIBRATION * steps), 1):
             self._fit_novelty(self.kept, self.augment_kept)
-            self.model.config.calibration = asdict(calibrate(self._scorer_of_kept(), self.held_out))
+            priors = SlotPriors(self.model.config.slot_costs, self.schema)
+            self.model.config.calibration = asdict(calibrate(self._scorer_of_kept(), self.held_out, priors))
 
     def finish(self) -> None:
         if self.args.calibrate:
             self._fit_novelty(self.utterances, self.augment)
+            calibration = Calibration(**self.model.config.calibration or {})
+            scorer = JointScorer(TorchEngine(self.model), self.encoder, self.schema, self._settings)
+            self.model.config.calibration = asdict(widen_scope(calibration, scorer, self._random_words()))
+
+    def _random_words(self) -> list[Encoded]:
+        rng = Random(f"random words {self.args.seed}")
+        given = rng.choices(self.utterances, k=_RANDOM_TEXTS) if self.vocabulary else []
+        texts = [self._example(row, lambda row, rng: nonsense(row, self.vocabulary, rng, 1), rng) for row in given]
+        return [text.encoded for text in texts if text.encoded.units]
 
     def _scorer_of_kept(self) -> JointScorer:
         """Its lexicon lacks the values that only held-out examples have."""
@@ -197,12 +214,3 @@ class JointObjective(Objective):
 
 def _inputs(batch: dict[str, Tensor]) -> dict[str, Tensor]:
     return {name: tensor for name, tensor in batch.items() if not name.endswith("_labels")}
-
-
-def check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:
-    """A model that the caller built may know other labels than the data has."""
-    for utterance in utterances:
-        if utterance.intent is not None and utterance.intent not in schema.intents:
-            raise CompSLUError(f"the model has no intent {utterance.intent!r}", utterance.location)
-        if unknown := utterance.combination - schema.slots.keys():
-            raise CompSLUError(f"the model has no slot {min(unknown)!r}", utterance.location)

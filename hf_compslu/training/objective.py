@@ -1,6 +1,7 @@
 """What the Trainer needs to know of one kind of model."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -10,6 +11,8 @@ from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
+from hf_compslu.core.schema import Schema
+from hf_compslu.core.utterance import Utterance
 from hf_compslu.training.arguments import CompSLUTrainingArguments
 
 
@@ -57,6 +60,15 @@ class Objective(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """Called with the final weights, which early stopping may have chosen, before they are saved."""
+
+
+def check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:
+    """A model that the caller built may know other labels than the data has."""
+    for utterance in utterances:
+        if utterance.intent is not None and utterance.intent not in schema.intents:
+            raise CompSLUError(f"the model has no intent {utterance.intent!r}", utterance.location)
+        if unknown := utterance.combination - schema.slots.keys():
+            raise CompSLUError(f"the model has no slot {min(unknown)!r}", utterance.location)
 
 
 def hub_id(source: str) -> str | None:

@@ -15,6 +15,11 @@ def _steps_by_size(examples: int) -> int:
     return min(round(300 + 11 * examples**0.5), 2000)
 
 
+def _steps_when_recombined(examples: int) -> int:
+    """Few draws are an example as given, so a large corpus needs some six passes."""
+    return min(max(_steps_by_size(examples), examples // 5), 3000)
+
+
 @dataclass(frozen=True)
 class Recipe:
     objective: str  # "module:class", imported on use so that listing the recipes needs no torch
@@ -48,6 +53,7 @@ _DEFAULT = _BERT_SLU | {
     "start_from_names": True,
     "use_value_matches": True,
     "share_name_parts": True,
+    "use_slot_priors": True,
     "calibrate": True,
 }
 
@@ -64,7 +70,7 @@ _COACH_ENCODER = Recipe(
     },
     encoder="deepset/tinyroberta-squad2",
     encoder_layers=None,
-    steps=lambda examples: round(60 + 0.5 * examples**0.5),
+    steps=lambda examples: round(55 + 2.2 * examples**0.5),
 )
 
 
@@ -87,8 +93,10 @@ def _liu(**settings: Any) -> Recipe:
 
 
 RECIPES = {
-    "default": Recipe(_JOINT, _DEFAULT),
+    "default": Recipe(_JOINT, _DEFAULT, steps=_steps_when_recombined),
     "bert_slu": Recipe(_JOINT, _BERT_SLU),
+    "bert_slu_relative": Recipe(_JOINT, _BERT_SLU | {"relative_positions": True}),
+    "bert_slu_parse_tree": Recipe(_JOINT, _BERT_SLU | {"dependency_parser": "en_core_web_sm"}),
     "comp_slu": Recipe(_JOINT, _COMP_SLU),
     "coach_encoder": _COACH_ENCODER,
     "coach": _liu(entity_encoder="bilstm", template_weight=0.0, template_warmup=0.3),

@@ -1,11 +1,14 @@
+from itertools import pairwise
 from random import Random
 
 import pytest
 
 from hf_compslu import Schema, Slot, Utterance, load
+from hf_compslu.augment.grafting import Grafter, borrowing_shares
 from hf_compslu.augment.pairing import Pairer, pair
-from hf_compslu.augment.pieces import cut, join
+from hf_compslu.augment.pieces import Piece, cut, join
 from hf_compslu.augment.recombining import Recombiner
+from hf_compslu.augment.roles import Recaster, Roles
 from hf_compslu.augment.values import ValuePool
 from hf_compslu.core.tags import slots_to_tags, tags_to_slots
 from hf_compslu.core.units import split_units
@@ -76,3 +79,43 @@ def test_values_are_made_up_only_where_new_ones_are_expected(closed):
     schema = Schema.infer(examples).merged(Schema.from_dict({"slots": {"song": {"closed": closed}}}))
     pool, rng = ValuePool(examples, schema, ["zebra"]), Random(0)
     assert any("zebra" in pool.vary("song", "a", rng) for _ in range(200)) != closed
+
+
+def travel(template):
+    """Examples in which only a destination has a state, with slots named as `template` says."""
+
+    def row(*words):
+        named = [
+            Piece(word[0], template.format(kind=word[1], role=word[2])) if word[1:] else Piece(*word) for word in words
+        ]
+        return join(named, "fly")
+
+    return [
+        row(["fly"], ["from"], ["Austin", "city", "from"], ["to"], ["Reno", "city", "to"]),
+        row(["fly"], ["to"], ["Austin", "city", "to"], ["Texas", "state", "to"]),
+        row(["anything"], ["from"], ["Texas", "state", "from"]),
+    ]
+
+
+@pytest.mark.parametrize("template", ["{kind}.{role}", "{role}.{kind}"])
+def test_a_run_of_values_is_shown_in_other_roles(template):
+    examples = travel(template)
+    recaster = Recaster(map(cut, examples), Roles(Schema.infer(examples)))
+    made = [values(join(recaster.recast(cut(examples[0]), Random(seed)), "fly"))[:2] for seed in range(100)]
+    city, state = (template.format(kind=kind, role="from") for kind in ("city", "state"))
+    assert [(city, "Austin"), (state, "Texas")] in made
+
+
+def test_a_slot_with_a_role_stays_after_the_word_that_shows_it():
+    examples = travel("{kind}.{role}")
+    grafter = Grafter([("fly", cut(example)) for example in examples], Roles(Schema.infer(examples)))
+    for seed, example in enumerate(examples * 100):
+        pieces = grafter.graft(cut(example), "fly", Random(seed))
+        for before, piece in pairwise(pieces):
+            if piece.slot is not None:
+                assert (before.slot or before.text).endswith(piece.slot.partition(".")[2]), pieces
+
+
+def test_a_rare_intent_borrows_as_freely_as_a_common_one_with_which_it_shares_a_slot():
+    rows = [("fly", ["city"])] * 300 + [("meal", ["city", "dish"])] * 5 + [("play", ["song"])] * 50 + [("hi", [])] * 100
+    assert borrowing_shares(rows) == pytest.approx({"fly": 0.9, "meal": 0.9, "play": 0.2, "hi": 0.5})

@@ -31,3 +31,23 @@ def test_a_span_is_as_sure_as_its_weakest_decision():
     logits = np.log(np.array([[0.05, 0.9, 0.05], [0.1, 0.1, 0.8], [0.6, 0.1, 0.3]], np.float32))
     [[span]] = decode_spans(logits, [3])
     assert span == (0, 0, 2, pytest.approx(0.7))
+
+
+def spans_of(probabilities, cost):
+    [spans] = decode_spans(np.log(np.array(probabilities, np.float32)), [len(probabilities)], [cost])
+    return [(span.start, span.end) for span in spans]
+
+
+def test_a_price_on_repeats_mends_a_value_that_was_cut_in_two():
+    cut = [[0.2, 0.79, 0.01], [0.01, 0.6, 0.39], [0.02, 0.01, 0.97]]
+    assert spans_of(cut, 0) == [(0, 1), (1, 3)]
+    assert spans_of(cut, 2) == [(0, 3)]
+
+
+@pytest.mark.parametrize(("second", "expected"), [(0.7, [(0, 1)]), (0.98, [(0, 1), (2, 3)])])
+def test_a_second_value_must_be_surer_than_its_price(second, expected):
+    assert spans_of([[0.005, 0.99, 0.005], [0.998, 0.001, 0.001], [0.99 - second, second, 0.01]], 3) == expected
+
+
+def test_a_lone_value_pays_no_price():
+    assert spans_of([[0.4, 0.59, 0.01]], 4) == [(0, 1)]

@@ -2,6 +2,7 @@ from pathlib import Path
 from random import Random
 
 import pytest
+import spacy
 
 import hf_compslu
 from hf_compslu import CompSLUError, Parser, Slot, Utterance
@@ -92,3 +93,23 @@ def test_other_languages_train_and_parse_with_right_offsets(mirror, tmp_path, la
     settings = {"encoder": MULTILINGUAL_ENCODER, "encoder_layers": 3, "max_steps": 120}
     parser = hf_compslu.train(rows[:240], tmp_path, **settings)
     assert hf_compslu.evaluate(parser, rows[240:]).summary()["slot_f1"] > 0.5
+
+
+@pytest.mark.parametrize("recipe", ["bert_slu_relative", "bert_slu_parse_tree"])
+def test_the_attention_baselines_learn_save_and_load(train, tmp_path, recipe):
+    options = {}
+    if recipe == "bert_slu_parse_tree":
+        untrained = spacy.blank("en")
+        untrained.add_pipe("parser").add_label("dep")
+        untrained.initialize()
+        untrained.to_disk(tmp_path / "pipeline")
+        options["dependency_parser"] = str(tmp_path / "pipeline")
+    # Only the order of the words tells the two slots apart.
+    slots = (Slot("first", 0, 4), Slot("second", 8, 12))
+    examples = [Utterance(text, "fly", slots) for text in ("oslo to rome", "rome to oslo")]
+    parser = train(examples, recipe=recipe, max_steps=60, learning_rate=3e-3, head_learning_rate=0.03, **options)
+    parse = parser.parse("rome to oslo")
+    assert [(slot["name"], slot["text"]) for slot in parse["slots"]] == [("first", "rome"), ("second", "oslo")]
+    assert Parser.load(tmp_path / "out").parse("rome to oslo") == parse
+    with pytest.raises(CompSLUError, match="has no export"):
+        hf_compslu.export(tmp_path / "out", tmp_path / "export")

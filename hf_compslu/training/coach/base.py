@@ -11,8 +11,7 @@ from hf_compslu.models.coach import CoachConfig, CoachModel
 from hf_compslu.parsing.coach import candidate_slots
 from hf_compslu.parsing.encoding import Encoded, TextEncoder
 from hf_compslu.training.arguments import CompSLUTrainingArguments
-from hf_compslu.training.joint import check_labels
-from hf_compslu.training.objective import Objective
+from hf_compslu.training.objective import Objective, check_labels
 
 
 class CoachObjective(Objective):

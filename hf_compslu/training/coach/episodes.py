@@ -9,6 +9,7 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModelForQuestionAnswering, PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_compslu.augment.noise import common_word
 from hf_compslu.augment.recombining import Recombiner
 from hf_compslu.augment.values import ValuePool
 from hf_compslu.core.corpus import Corpus
@@ -33,12 +34,15 @@ UTTERANCES = 8
 # The fine step costs most and learns soonest, so it reads only some pairs of an utterance and a slot.
 PAIRS = 8
 _ANSWERABLE = 0.6
-# Shares of the episodes that show a domain as a new one would be: by descriptions alone, or with a few values too.
-_DESCRIBED = 0.3
+# Shares of the episodes that show a domain as a new one would be: with values for some slots, or for all.
+_DESCRIBED = 0.45
 _SAMPLED = 0.45
-# A domain with fewer examples than this is recombined, since its own would soon be learned by heart.
-_FEW = 500
+_SOME_SLOTS = 0.3
+# The share of slots with values whose description is random words, as unhelpful as a user's may be.
+_MISNAMED = 0.25
 _RECOMBINED = 0.5
+# The share of the encoder's change that is taken back at the end.
+_UNDONE = 0.3
 _FROZEN_SHARE_OF_LAYERS = 1 / 3
 
 
@@ -78,11 +82,12 @@ class EpisodeObjective(CoachObjective):
             for slot in utterance.slots:
                 self.values[domain, slot.name].append(utterance.value(slot))
         self.domains = list(self.by_domain)
-        noise = noise_words(tokenizer, self.utterances)
-        self.recombiners = {
-            domain: Recombiner(own, self.schema, noise) for domain, own in self.by_domain.items() if len(own) < _FEW
-        }
+        self.noise = noise_words(tokenizer, self.utterances)
+        self.recombiners = {domain: Recombiner(own, self.schema, self.noise) for domain, own in self.by_domain.items()}
         _freeze(model)
+        self._start = {
+            name: weight.detach().clone() for name, weight in model.encoder.named_parameters() if weight.requires_grad
+        }
 
     @classmethod
     def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> CoachModel:
@@ -107,11 +112,18 @@ class EpisodeObjective(CoachObjective):
         # To meet new slots, the encoder must keep what it was pretrained to do.
         return super().learning_rate() * (0.7 if self.adapting else 0.3)
 
+    @torch.no_grad()
+    def finish(self) -> None:
+        """Go part of the way back to the first weights, which keeps what the examples gave no reason to change."""
+        for name, start in self._start.items():
+            weight = self.model.encoder.get_parameter(name)
+            weight.lerp_(start.to(weight), _UNDONE)
+
     def example(self, row: int, rng: Random, progress: float) -> Episode:
         # Domains get equal turns, so that a few examples of a new one count beside thousands of others.
         domain = rng.choice(self.domains)
         slots, own = self.candidates[domain], self.by_domain[domain]
-        drawn = [self._drawn(rng.choice(own), self.recombiners.get(domain), rng) for _ in range(UTTERANCES)]
+        drawn = [self._drawn(rng.choice(own), self.recombiners[domain], rng) for _ in range(UTTERANCES)]
         texts = [encoded for _, encoded in drawn]
         names = [self.names[slot] for slot in slots]
         kind = rng.random()
@@ -119,22 +131,28 @@ class EpisodeObjective(CoachObjective):
             questions = [self.questions[slot] for slot in slots]
             matches = [matches_among(noisy_matches(self.lexicon, *pair, self.openness, rng), slots) for pair in drawn]
         else:
-            shown = {name: self._some_values(domain, name, rng) if kind >= _DESCRIBED else () for name in names}
-            questions = [self.writer.write(self.schema.description(name), shown[name]) for name in names]
+            share = _SOME_SLOTS if kind < _DESCRIBED else 1
+            shown = {name: self._some_values(domain, name, rng) if rng.random() < share else () for name in names}
+            questions = [self.writer.write(self._describe(name, shown[name], rng), shown[name]) for name in names]
             lexicon = Lexicon(Schema(slots={name: SlotSpec(seen=values) for name, values in shown.items()}))
             matches = [lexicon.find(encoded.text, encoded.units) for encoded in texts]
         renumbered = {0: 0} | {2 * slot + bi: 2 * place + bi for place, slot in enumerate(slots) for bi in (1, 2)}
         tags = [[renumbered[tag] for tag in self.tags(*pair)] for pair in drawn]
         return Episode(questions, texts, tags, matches, _choose_pairs(tags, len(slots), rng))
 
-    def _drawn(self, given: Utterance, recombine: Recombiner | None, rng: Random) -> tuple[Utterance, Encoded]:
-        if recombine is not None and rng.random() < _RECOMBINED:
+    def _drawn(self, given: Utterance, recombine: Recombiner, rng: Random) -> tuple[Utterance, Encoded]:
+        if rng.random() < _RECOMBINED:
             utterance = recombine(given, rng)
             try:
                 return utterance, self.encoder.encode(utterance.text)
             except CompSLUError:  # Recombining made it too long.
                 pass
         return given, self.encoder.encode(given.text)
+
+    def _describe(self, name: str, values: tuple[str, ...], rng: Random) -> str:
+        if values and rng.random() < _MISNAMED:
+            return " ".join(common_word(self.noise, rng) for _ in range(rng.randint(1, 2)))
+        return self.schema.description(name)
 
     def _some_values(self, domain: str | None, name: str, rng: Random) -> tuple[str, ...]:
         """Distinct values, the common ones more often, as a user would list them."""

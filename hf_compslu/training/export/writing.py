@@ -48,6 +48,8 @@ def export(
         raise CompSLUError(f"{model} is already an export; give its checkpoint")
     if config.get("system", "coach_encoder") != "coach_encoder":
         raise CompSLUError(f"a {config['system']} model has no export; serve its checkpoint, or train coach_encoder")
+    if config.get("relative_positions") or config.get("dependency_parser"):
+        raise CompSLUError(f"{model} changes the encoder's attention, and so has no export; serve its checkpoint")
     labelled = [] if data is None else load(data, "test").utterances
     checkpoint = Parser.load(source, schema=schema)
     config["schema"] = checkpoint.schema.to_dict()
