@@ -1,11 +1,30 @@
+import io
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
 import hf_compslu
+from hf_compslu.cli.app import main
 
 SAMPLE = Path(__file__).parents[1] / "examples" / "assistant"
+
+
+@pytest.fixture
+def compslu(monkeypatch, capfd, tmp_path):
+    """Run the command in this process and in a new folder, for its exit status, stdout and stderr."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["compslu", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as exit_:
+            main()
+        return exit_.value.code, *capfd.readouterr()
+
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -28,12 +47,12 @@ def make_encoder(tmp_path_factory):
 
     folders = {}
 
-    def make(model_type):
-        if model_type not in folders:
-            folders[model_type] = tmp_path_factory.mktemp(model_type)
+    def make(model_type, positions=130):
+        if (model_type, positions) not in folders:
+            folders[model_type, positions] = tmp_path_factory.mktemp(model_type)
             texts = [utterance.text for utterance in hf_compslu.load(SAMPLE / "train.yml").utterances]
-            save_tiny_encoder(model_type, texts, folders[model_type])
-        return folders[model_type]
+            save_tiny_encoder(model_type, texts, folders[model_type, positions], positions)
+        return folders[model_type, positions]
 
     return make
 

@@ -49,12 +49,12 @@ def tiny_tokenizer(model_type, texts):
     return PreTrainedTokenizerFast(tokenizer_object=tokenizer, **names)
 
 
-def save_tiny_encoder(model_type, texts, folder):
+def save_tiny_encoder(model_type, texts, folder, positions):
     tokenizer = tiny_tokenizer(model_type, texts)
     config = AutoConfig.for_model(
         model_type,
         vocab_size=len(tokenizer),
-        max_position_embeddings=130,
+        max_position_embeddings=positions,
         pad_token_id=1,
         bos_token_id=0,
         eos_token_id=2,

@@ -1,6 +1,7 @@
 """The entry point of `compslu`."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -35,6 +36,8 @@ app.command()(publish)
 
 def main() -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # An exit unwinds, and so removes an unfinished output. The default action would leave it.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except BrokenPipeError:

@@ -12,15 +12,13 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from hf_compslu.augment.noise import nonsense
 from hf_compslu.augment.pairing import Pairer
 from hf_compslu.augment.recombining import Recombiner
-from hf_compslu.core.compounds import Compounds
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
-from hf_compslu.core.tags import slots_to_tags
 from hf_compslu.core.utterance import Utterance
 from hf_compslu.models.joint import CompSLUModel
 from hf_compslu.parsing.calibration import Calibration
-from hf_compslu.parsing.encoding import Encoded, TextEncoder
+from hf_compslu.parsing.encoding import Encoded
 from hf_compslu.parsing.joint import JointScorer, joint_inputs
 from hf_compslu.parsing.lexicon import Lexicon, Match
 from hf_compslu.parsing.priors import SlotPriors
@@ -30,7 +28,7 @@ from hf_compslu.training.calibrating import THRESHOLD, calibrate, hold_out, wide
 from hf_compslu.training.hints import noisy_matches
 from hf_compslu.training.label_names import start_from_names
 from hf_compslu.training.losses import IGNORE, attention_terms, label_loss, slot_words
-from hf_compslu.training.objective import Objective, check_labels, hub_id
+from hf_compslu.training.objective import Objective, hub_id
 from hf_compslu.training.slot_costs import estimate_costs
 from hf_compslu.training.vocabulary import check_encodable, noise_words
 
@@ -56,12 +54,8 @@ class JointObjective(Objective):
         self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
     ) -> None:
         super().__init__(model, tokenizer, corpus, args)
-        self.schema = Schema.from_dict(model.config.schema)
-        self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens, model.config.compounds)
         self._settings = model.config.to_dict()
         self.intent_ids = {name: index for index, name in enumerate(self.schema.intents)}
-        self.tag_ids = {tag: index for index, tag in enumerate(self.schema.tags)}
-        check_labels(self.utterances, self.schema)
         check_encodable(self.utterances, self.encoder, tokenizer.unk_token_id)
         self.lexicon = Lexicon(self.schema) if model.config.use_value_matches else None
         held_rows = hold_out(self.utterances, args.seed) if args.calibrate else []
@@ -85,7 +79,6 @@ class JointObjective(Objective):
             source,
             corpus.schema.to_dict(),
             layers=args.encoder_layers,
-            compounds=Compounds.learn(corpus.utterances, corpus.schema).to_dict(),
             base_model=hub_id(source),
             use_value_matches=args.use_value_matches and bool(corpus.schema.slots),
             share_name_parts=args.share_name_parts,
@@ -128,10 +121,8 @@ class JointObjective(Objective):
         if utterance.out_of_scope and self.model.none_head is not None:
             # The class after the intents. Nothing is known of the slots: an unrelated request may name a city too.
             return Example(encoded, matches, len(self.intent_ids), [IGNORE] * len(encoded.units))
-        tags = [self.tag_ids[tag] for tag in slots_to_tags(utterance.slots, encoded.units)]
-        return Example(
-            encoded, matches, IGNORE if utterance.intent is None else self.intent_ids[utterance.intent], tags
-        )
+        intent = IGNORE if utterance.intent is None else self.intent_ids[utterance.intent]
+        return Example(encoded, matches, intent, self.tags(utterance, encoded))
 
     def collate(self, examples: list[Example]) -> dict[str, Tensor]:
         batch = [example.encoded for example in examples]

@@ -9,10 +9,13 @@ from typing import Any
 from torch import Tensor, nn
 from transformers import AutoTokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
+from hf_compslu.core.compounds import Compounds
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
+from hf_compslu.core.tags import slots_to_tags
 from hf_compslu.core.utterance import Utterance
+from hf_compslu.parsing.encoding import Encoded, TextEncoder
 from hf_compslu.training.arguments import CompSLUTrainingArguments
 
 
@@ -26,6 +29,14 @@ class Objective(ABC):
         self.tokenizer = tokenizer
         self.utterances = corpus.utterances
         self.args = args
+        self.schema = Schema.from_dict(model.config.schema)
+        _check_labels(self.utterances, self.schema)
+        model.config.compounds = Compounds.learn(self.utterances, self.schema).to_dict()
+        self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens, model.config.compounds)
+        self._tag_ids = {tag: index for index, tag in enumerate(self.schema.tags)}
+
+    def tags(self, utterance: Utterance, encoded: Encoded) -> list[int]:
+        return [self._tag_ids[tag] for tag in slots_to_tags(utterance.slots, encoded.units)]
 
     @classmethod
     @abstractmethod
@@ -62,7 +73,7 @@ class Objective(ABC):
         """Called with the final weights, which early stopping may have chosen, before they are saved."""
 
 
-def check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:
+def _check_labels(utterances: Sequence[Utterance], schema: Schema) -> None:
     """A model that the caller built may know other labels than the data has."""
     for utterance in utterances:
         if utterance.intent is not None and utterance.intent not in schema.intents:

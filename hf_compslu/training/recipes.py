@@ -57,7 +57,7 @@ _DEFAULT = _BERT_SLU | {
     "calibrate": True,
 }
 
-# A draw of coach_encoder is an episode of eight utterances.
+# A draw of coach_encoder is an episode of sixteen utterances.
 _COACH_ENCODER = Recipe(
     "hf_compslu.training.coach.episodes:EpisodeObjective",
     {
@@ -70,7 +70,7 @@ _COACH_ENCODER = Recipe(
     },
     encoder="deepset/tinyroberta-squad2",
     encoder_layers=None,
-    steps=lambda examples: round(55 + 2.2 * examples**0.5),
+    steps=lambda examples: round(48 + 3 * examples**0.5),
 )
 
 

@@ -1,6 +1,7 @@
 """Training in one call."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.messages import print_findings
 from hf_compslu.core.output import check_free, staged
+from hf_compslu.core.schema import Schema
 from hf_compslu.corpora.loading import load
 from hf_compslu.formats import check
 from hf_compslu.parsing import stored
@@ -48,8 +50,9 @@ def train(
         recipe = recipe or stored.read_config(folder).get("recipe")
     recipe = recipe or "default"
     find_recipe(recipe)
-    additions = None if schema is None else as_schema(schema)
+    additions = Schema() if schema is None else as_schema(schema)
     corpus = load(data, "train")
+    corpus = replace(corpus, schema=corpus.schema.merged(additions))
     _review(corpus)
 
     # Imported this late so that a mistake above is reported at once.
@@ -59,7 +62,7 @@ def train(
     with staged(output, overwrite=overwrite, marker=stored.CONFIG_FILE) as folder:
         settings = {"save_strategy": "no", **training_arguments}
         args = CompSLUTrainingArguments(output_dir=str(folder), recipe=recipe, seed=seed, **settings)
-        trainer = CompSLUTrainer(from_model or encoder, args, train_dataset=corpus, schema=additions)
+        trainer = CompSLUTrainer(from_model or encoder, args, train_dataset=corpus)
         trainer.dataset_name = config_name(data)
         trainer.train()
     trainer.model.name_or_path = str(output)

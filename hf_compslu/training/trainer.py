@@ -198,8 +198,11 @@ class CompSLUTrainer(Trainer):
         target = Path(output_dir or self.args.output_dir)
         target.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".", suffix=".partial", dir=target) as folder, without_progress_bars():
-            self.model.save_pretrained(folder, state_dict=state_dict)
-            self.processing_class.save_pretrained(folder)
+            try:
+                self.model.save_pretrained(folder, state_dict=state_dict)
+                self.processing_class.save_pretrained(folder)
+            except Exception as error:  # For a full disk, safetensors and tokenizers raise no OSError.
+                raise CompSLUError(f"cannot save the model: {error}") from error
             self._write_card(Path(folder))
             for path in sorted(Path(folder).iterdir(), key=lambda path: path.name == CONFIG_FILE):
                 path.replace(target / path.name)

@@ -9,23 +9,14 @@ from itertools import combinations
 import pytest
 
 from hf_compslu import formats
-from hf_compslu.cli.app import main
 from tests.formats.helpers import rasa, texts, write
 
 SOUND = [f"ticket {number} to [Oslo](city)" for number in range(5)]
 
 
 @pytest.fixture
-def compslu(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(command):
-        monkeypatch.setattr(sys, "argv", ["compslu", *command.split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return run
+def compslu(compslu):
+    return lambda command: compslu(*command.split())
 
 
 def test_check_passes_sound_data(compslu, tmp_path):

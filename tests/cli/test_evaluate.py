@@ -4,7 +4,6 @@ import sys
 
 import pytest
 
-from hf_compslu.cli.app import main
 from hf_compslu.formats import write_jsonl
 from hf_compslu.parsing.parser import Parser
 from tests.labelled import example, parse
@@ -21,18 +20,10 @@ ANSWERS = [
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+def run(compslu, tmp_path):
     write_jsonl(GOLD, "gold.jsonl")
     (tmp_path / "answers.jsonl").write_text("".join(json.dumps(answer) + "\n" for answer in ANSWERS))
-
-    def evaluate(*arguments):
-        monkeypatch.setattr(sys, "argv", ["compslu", "evaluate", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return evaluate
+    return lambda *arguments: compslu("evaluate", *arguments)
 
 
 def test_tables_show_percentages_and_labels_as_typed(run):

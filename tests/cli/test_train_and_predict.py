@@ -1,24 +1,6 @@
-import io
 import json
 import subprocess
 import sys
-
-import pytest
-
-from hf_compslu.cli.app import main
-
-
-@pytest.fixture
-def compslu(monkeypatch, capfd):
-    def run(*arguments, stdin=b""):
-        monkeypatch.setattr(sys, "argv", ["compslu", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
-        capfd.readouterr()
-        with pytest.raises(SystemExit) as exit_:
-            main()
-        return exit_.value.code, *capfd.readouterr()
-
-    return run
 
 
 def test_train_keeps_stdout_clean_and_replaces_nothing_unasked(compslu, sample, tiny_encoder, tmp_path):

@@ -5,13 +5,10 @@ from transformers import AutoConfig, PreTrainedModel, PreTrainedTokenizerBase
 from hf_compslu.core.corpus import Corpus
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
-from hf_compslu.core.tags import slots_to_tags
-from hf_compslu.core.utterance import Utterance
 from hf_compslu.models.coach import CoachConfig, CoachModel
 from hf_compslu.parsing.coach import candidate_slots
-from hf_compslu.parsing.encoding import Encoded, TextEncoder
 from hf_compslu.training.arguments import CompSLUTrainingArguments
-from hf_compslu.training.objective import Objective, check_labels
+from hf_compslu.training.objective import Objective
 
 
 class CoachObjective(Objective):
@@ -19,17 +16,10 @@ class CoachObjective(Objective):
         self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
     ) -> None:
         super().__init__(model, tokenizer, corpus, args)
-        self.schema = Schema.from_dict(model.config.schema)
-        self.encoder = TextEncoder(tokenizer.backend_tokenizer, model.config.max_tokens)
-        self.tag_ids = {tag: index for index, tag in enumerate(self.schema.tags)}
-        check_labels(self.utterances, self.schema)
         # An intent without slots has no candidates, so its examples are read against them all, as unlabelled ones are.
         everything = candidate_slots(self.schema, None)
         self.candidates: dict[str | None, list[int]] = {None: everything}
         self.candidates |= {name: candidate_slots(self.schema, [name]) or everything for name in self.schema.intents}
-
-    def tags(self, utterance: Utterance, encoded: Encoded) -> list[int]:
-        return [self.tag_ids[tag] for tag in slots_to_tags(utterance.slots, encoded.units)]
 
 
 def check_slots(corpus: Corpus) -> None:

@@ -30,7 +30,7 @@ from hf_compslu.training.losses import IGNORE
 from hf_compslu.training.objective import hub_id
 from hf_compslu.training.vocabulary import check_encodable, noise_words
 
-UTTERANCES = 8
+UTTERANCES = 16
 # The fine step costs most and learns soonest, so it reads only some pairs of an utterance and a slot.
 PAIRS = 8
 _ANSWERABLE = 0.6
@@ -110,7 +110,7 @@ class EpisodeObjective(CoachObjective):
 
     def learning_rate(self) -> float:
         # To meet new slots, the encoder must keep what it was pretrained to do.
-        return super().learning_rate() * (0.7 if self.adapting else 0.3)
+        return super().learning_rate() * (0.7 if self.adapting else 0.45)
 
     @torch.no_grad()
     def finish(self) -> None:

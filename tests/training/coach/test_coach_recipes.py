@@ -123,6 +123,24 @@ def test_going_on_from_a_model_learns_a_new_domain(folder_of, recipe, tmp_path):
     assert json.loads((tmp_path / "config.json").read_text())["recipe"] == recipe
 
 
+def test_slots_that_no_space_separates_are_learned(folder_of, tmp_path):
+    examples = [
+        Utterance(f"buy {count}kg", "buy", (Slot("count", 4, 7), Slot("unit", 7, 9))) for count in ("two", "ten")
+    ]
+    settings = {"max_steps": 40, "learning_rate": 3e-3, "per_device_train_batch_size": 2, "bf16": False}
+    hf_compslu.train(examples, tmp_path, from_model=folder_of("coach"), **settings)
+    assert spans(Parser.load(tmp_path).parse("buy tenkg")) == examples[1].slots
+
+
+def test_part_of_the_encoders_change_is_taken_back(tiny_encoder, tmp_path):
+    objective = objective_of(tiny_encoder, tmp_path, recipe="coach_encoder")
+    weight = objective.model.encoder.encoder.layer[-1].output.dense.weight
+    first = weight.detach().clone()
+    weight.data += 1
+    objective.finish()
+    torch.testing.assert_close(weight, first + 0.7)
+
+
 def test_going_on_with_another_systems_recipe_is_refused(folder_of, tmp_path):
     with pytest.raises(CompSLUError, match="is a ct model"):
         hf_compslu.train(EXAMPLES, tmp_path, from_model=folder_of("ct"), recipe="coach")
