@@ -115,8 +115,12 @@ def execute(run: Run, store: Store, sizes: dict[str, Any] | None = None) -> Resu
     examples = hf_compslu.load(config, run.split).utterances
     is_ours = run.system == "coach_encoder"
     schema = target_schema(run.target, 2 if run.setting == "values" else 0) if is_ours else None
-    # The encoder scores several times as fast in bfloat16.
-    with torch.autocast("cpu", torch.bfloat16, enabled=is_ours and has_fast_bf16(use_cpu=True)):
+    # The encoder scores several times as fast in bfloat16, and faster still if its weights are cast just once.
+    if in_bfloat16 := is_ours and has_fast_bf16(use_cpu=True):
+        for module in parser.scorer.engine.model.encoder.modules():
+            if isinstance(module, torch.nn.Linear):
+                module.bfloat16()
+    with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
         summary = evaluate_examples(parser, examples, schema=schema, origin=config).summary()
     novelty = {group: scores["slot_f1"] for group, scores in summary.get("by_slot_novelty", {}).items()}
     return result | {"scored": len(examples), "slot_f1": summary["slot_f1"], **novelty}
