@@ -6,6 +6,10 @@ from torch.nn import functional as F
 
 from .crf import IMPOSSIBLE, reverse
 
+# Many rows are read in a few groups of like length, which leaves out most of their padding.
+_FEWEST_IN_A_GROUP = 32
+_MOST_GROUPS = 4
+
 
 def is_word(pieces: Tensor) -> Tensor:
     """(..., words, pieces) to (..., words): False at padding."""
@@ -51,6 +55,17 @@ class BiLSTM(nn.Module):
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, states: Tensor, real: Tensor) -> Tensor:
+        groups = min(len(states) // _FEWEST_IN_A_GROUP, _MOST_GROUPS)
+        if groups < 2:
+            return self._read(states, real)
+        order = real.sum(1).argsort()
+        parts = []
+        for rows, own in zip(states.index_select(0, order).chunk(groups), real[order].chunk(groups), strict=True):
+            width = max(int(own[-1].sum()), 1)
+            parts.append(F.pad(self._read(rows[:, :width], own[:, :width]), (0, 0, 0, real.size(1) - width)))
+        return torch.cat(parts).index_select(0, order.argsort())
+
+    def _read(self, states: Tensor, real: Tensor) -> Tensor:
         for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
             states = self.dropout(states)
             states = torch.cat([forwards(states)[0], reverse(backwards(reverse(states, real))[0], real)], 2)

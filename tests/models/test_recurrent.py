@@ -1,5 +1,6 @@
 import math
 
+import pytest
 import torch
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
@@ -7,14 +8,17 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from hf_compslu.models.recurrent import AttentionPooling, BiLSTM, WordVectors
 
 
-def test_bilstm_equals_torchs_on_packed_sequences():
+@pytest.mark.parametrize("rows", [3, 70, 150])  # Many rows are read in groups.
+def test_bilstm_equals_torchs_on_packed_sequences(rows):
+    torch.manual_seed(rows)
     ours, theirs = BiLSTM(3, 4, layers=2), nn.LSTM(3, 4, 2, batch_first=True, bidirectional=True)
     for suffix, layers in (("", ours.forwards), ("_reverse", ours.backwards)):
         for depth, layer in enumerate(layers):
             for name, weight in layer.named_parameters():
                 getattr(theirs, f"{name[:-1]}{depth}{suffix}").data.copy_(weight)
-    states, lengths = torch.randn(3, 5, 3), torch.tensor([5, 3, 1])
-    expected, _ = pad_packed_sequence(theirs(pack_padded_sequence(states, lengths, True))[0], True)
+    states, lengths = torch.randn(rows, 5, 3), torch.randint(1, 6, [rows])
+    packed = pack_padded_sequence(states, lengths, batch_first=True, enforce_sorted=False)
+    expected, _ = pad_packed_sequence(theirs(packed)[0], batch_first=True, total_length=5)
     torch.testing.assert_close(ours(states, torch.arange(5) < lengths[:, None]), expected)
 
 
