@@ -7,7 +7,6 @@ import numpy as np
 from rich.cells import cell_len
 
 from hf_compslu.core.tags import covering_units
-from hf_compslu.core.units import split_units
 from hf_compslu.core.utterance import Slot
 from hf_compslu.evaluation.rendering import TEMPLATES
 from hf_compslu.parsing.parser import Parser
@@ -48,5 +47,5 @@ def attention_map(parser: Parser, text: str, slots: Iterable[Slot] | None = None
     units, weights = parser.attention(text)
     if slots is None:
         slots = [Slot(slot["name"], slot["start"], slot["end"]) for slot in parser.parse(text)["slots"]]
-    spans = split_units(text)
+    spans = parser.scorer.encoder.encode(text).units
     return AttentionMap(units, weights, [(slot.name, covering_units(spans, slot.start, slot.end)) for slot in slots])

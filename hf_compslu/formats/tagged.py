@@ -13,7 +13,7 @@ _CLOSING = ("E-", "L-", "S-", "U-")
 
 
 def is_tag(word: str) -> bool:
-    return word == OUTSIDE or (word[:2] in _AS_BIO and len(word) > 2)
+    return word == OUTSIDE or (word[:2] in _AS_BIO and word[2:].strip() != "")
 
 
 def spans_of_tags(words: Sequence[str], tags: Sequence[str], location: Location) -> tuple[str, Sequence[Slot]]:
@@ -24,7 +24,7 @@ def spans_of_tags(words: Sequence[str], tags: Sequence[str], location: Location)
     for index, tag in enumerate(tags):
         if tag != OUTSIDE:
             check_tag(tag, location)
-            bio[index] = ("B-" if closed else _AS_BIO[tag[:2]]) + tag[2:]
+            bio[index] = ("B-" if closed else _AS_BIO[tag[:2]]) + tag[2:].strip()
             closed = tag.startswith(_CLOSING)
     text, spans = join_tokens(words)
     return text, tags_to_slots(bio, spans)

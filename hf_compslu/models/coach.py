@@ -29,6 +29,7 @@ class CoachConfig(SLUConfig):
     For `coach_encoder`:
         encoder_config: The config of a Hub encoder.
         questions: The `question_ids` and `question_roles` of the saved schema, for a call that gives none.
+        hidden_size: The encoder's, which is that of a slot's vector.
         packing: Whether to pack a batch's sequences into fewer rows, if the encoder allows. No logit changes.
 
     For the paper's systems:
@@ -60,6 +61,7 @@ class CoachConfig(SLUConfig):
         super().__post_init__(**kwargs)
         if self.encoder_config is not None:
             self.max_tokens = max_tokens(self.encoder_config) - MAX_QUESTION_TOKENS
+            self.hidden_size = self.encoder_config.hidden_size  # type: ignore[union-attr]
         self.name_tags()
 
 
@@ -68,6 +70,7 @@ class CoachOutput(SLUOutput):
     """`slot_logits`, or in training what the system's losses need.
 
     Args:
+        slot_vectors: (slots, hidden): what `coach_encoder` made of the questions, to pass back as `known_slots`.
         boundary_logits: Over O, B and I: (batch, tokens, 3), or (batch, words, slots, 3) from `ct` and `rzt`.
         type_logits: (batch, tokens, slots).
         answer_log_probs: (pairs, tokens, 2): where the answer to a question starts and ends.
@@ -76,6 +79,7 @@ class CoachOutput(SLUOutput):
         template_vectors: (batch, templates, size).
     """
 
+    slot_vectors: Tensor | None = None
     boundary_logits: Tensor | None = None
     type_logits: Tensor | None = None
     answer_log_probs: Tensor | None = None
@@ -152,6 +156,7 @@ class CoachModel(SLUPreTrainedModel):
         question_roles: Tensor | None = None,
         value_matches: Tensor | None = None,
         candidates: Tensor | None = None,
+        known_slots: Tensor | None = None,
         pairs: Tensor | None = None,
     ) -> CoachOutput:
         """`Reading` gives the shapes. By default, every subword is a unit and the slots are the saved schema's.
@@ -177,9 +182,11 @@ class CoachModel(SLUPreTrainedModel):
             question_roles,
             value_matches.to(self.dtype),
             input_ids.new_ones(batch, slots, dtype=torch.bool) if candidates is None else candidates,
+            (input_ids.new_zeros(0, self.config.hidden_size) if known_slots is None else known_slots).to(self.dtype),
         )
         pack = self.config.packing
         if pairs is None:
-            return CoachOutput(slot_logits=self.reader(self.encoder, reading, pack))
+            logits, vectors = self.reader(self.encoder, reading, pack)
+            return CoachOutput(slot_logits=logits, slot_vectors=vectors)
         boundaries, types, answers = self.reader.judge(self.encoder, reading, pairs[:, 0], pairs[:, 1], pack)
         return CoachOutput(boundary_logits=boundaries, type_logits=types, answer_log_probs=answers)

@@ -52,6 +52,7 @@ class Reading(NamedTuple):
     question_roles: Tensor  # (slots, length)
     value_matches: Tensor  # (batch, tokens, slots, 3)
     candidates: Tensor  # (batch, slots)
+    known_slots: Tensor  # (some slots, hidden): the vectors of the first slots, from an earlier call
 
     @property
     def words(self) -> Tensor:
@@ -97,14 +98,14 @@ class CoarseToFineReader(nn.Module):
         self, encoder: PreTrainedModel, reading: Reading, rows: Tensor, slots: Tensor, pack: bool
     ) -> tuple[Tensor, Tensor, Tensor]:
         """For training: the results of `_coarse`, and of `_fine` on some pairs, from one pass of the encoder."""
-        *alone, paired = _encode(encoder, [*_alone(reading), self._paired(reading, rows, slots)], pack)
-        return *self._coarse(encoder, reading, *alone), self._fine(reading, rows, slots, paired)
+        utterances, questions, paired = _encode(encoder, [*_alone(reading), self._paired(reading, rows, slots)], pack)
+        coarse = self._coarse(encoder, reading, utterances, _slot_vectors(reading, questions))
+        return *coarse, self._fine(reading, rows, slots, paired)
 
     def _coarse(
-        self, encoder: PreTrainedModel, reading: Reading, utterances: Tensor, questions: Tensor
+        self, encoder: PreTrainedModel, reading: Reading, utterances: Tensor, slots: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """From the states of each, logits over O, B and I (batch, tokens, 3), and over slots (batch, tokens, slots)."""
-        slots = (questions * (reading.question_roles >= DESCRIPTION)[..., None]).sum(1)
+        """From states and vectors, logits over O, B and I (batch, tokens, 3), and over slots (batch, tokens, slots)."""
         with _full_precision(utterances):
             votes = _CUE_SCALE * self.cues(self._cues(encoder.get_input_embeddings(), reading))
             votes = votes.masked_fill(~reading.candidates[:, None, :, None], IMPOSSIBLE)
@@ -146,9 +147,11 @@ class CoarseToFineReader(nn.Module):
         allowed = torch.stack([reading.unit_starts, reading.unit_ends], 2)[rows] | (token == 0)[:, None]
         return logits.masked_fill(~allowed, IMPOSSIBLE).log_softmax(1)
 
-    def forward(self, encoder: PreTrainedModel, reading: Reading, pack: bool) -> Tensor:
-        """Tag logits (batch, tokens, 1 + 2 * slots)."""
-        boundaries, types = self._coarse(encoder, reading, *_encode(encoder, _alone(reading), pack))
+    def forward(self, encoder: PreTrainedModel, reading: Reading, pack: bool) -> tuple[Tensor, Tensor]:
+        """Tag logits (batch, tokens, 1 + 2 * slots), and the slots' vectors."""
+        utterances, questions = _encode(encoder, _alone(reading), pack)
+        slots = _slot_vectors(reading, questions)
+        boundaries, types = self._coarse(encoder, reading, utterances, slots)
         boundaries, starts = boundaries.log_softmax(2), reading.unit_starts.to(types.dtype)
         lengths = span_sums(starts).clamp(min=1)[:, None]
         span_types = span_sums(types.transpose(1, 2) * starts[:, None]) / lengths
@@ -163,7 +166,7 @@ class CoarseToFineReader(nn.Module):
         answered = answers[:, :, 1:].logsumexp(2, keepdim=True)
         answers = (answers - _BENEFIT_OF_DOUBT * answered + expected.log()[..., None, None]).clamp(max=0)
         margins = margins + answers[..., :, None, 0] + answers[..., None, :, 1]
-        return spans_to_tags(margins, tags.clamp(max=-0.01))
+        return spans_to_tags(margins, tags.clamp(max=-0.01)), slots
 
     def _answers(self, encoder: PreTrainedModel, reading: Reading, margins: Tensor, pack: bool) -> Tensor:
         """`_fine` for every utterance and slot: (batch, slots, tokens, 2)."""
@@ -193,10 +196,18 @@ def _full_precision(states: Tensor) -> torch.autocast:
 
 
 def _alone(reading: Reading) -> list[_Sequences]:
+    """The utterances, and the questions whose vectors are not yet known."""
+    known = reading.known_slots.size(0)
     return [
         _Sequences(reading.input_ids, reading.attention_mask),
-        _Sequences(reading.question_ids, (reading.question_roles != PADDING).long()),
+        _Sequences(reading.question_ids[known:], (reading.question_roles[known:] != PADDING).long()),
     ]
+
+
+def _slot_vectors(reading: Reading, questions: Tensor) -> Tensor:
+    """(slots, hidden), from the states of the questions that `_alone` gave."""
+    roles = reading.question_roles[reading.known_slots.size(0) :]
+    return torch.cat([reading.known_slots, (questions * (roles >= DESCRIPTION)[..., None]).sum(1)])
 
 
 def _encode(encoder: PreTrainedModel, parts: list[_Sequences], pack: bool) -> list[Tensor]:

@@ -41,14 +41,22 @@ class CoachScorer:
         self.config = config
         self.intents: list[str] = []
         self.lexicon = Lexicon(schema)
-        feeder = QuestionFeeder if config["system"] == "coach_encoder" else WordFeeder
-        self.feeder = feeder(encoder, schema, self.lexicon, config)
+        self.feeder = (
+            QuestionFeeder(engine, encoder, schema, self.lexicon, config["hidden_size"])
+            if config["system"] == "coach_encoder"
+            else WordFeeder(encoder, schema, config)
+        )
 
     def with_schema(self, additions: Schema) -> Self:
         return type(self)(self.engine, self.encoder, with_domains(self.schema, additions), self.config)
 
     def inputs(self, batch: Sequence[Encoded]) -> Arrays:
         return self.feeder.inputs(batch, candidate_slots(self.schema, None))
+
+    def inputs_to_trace(self, batch: Sequence[Encoded]) -> Arrays:
+        """Two slots whose vectors are known, and five whose questions are to be read."""
+        inputs = self.with_schema(Schema.from_dict({"intents": {"any": list("abcdefg")}})).inputs(batch)
+        return inputs | {"known_slots": inputs["known_slots"][:2]}
 
     def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
         units = sum(len(encoded.units) for encoded in batch)

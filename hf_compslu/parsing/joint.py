@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
@@ -51,6 +48,8 @@ class JointScorer:
     def inputs(self, batch: Sequence[Encoded]) -> Arrays:
         return joint_inputs(batch, self._matches(batch), self.config)
 
+    inputs_to_trace = inputs
+
     def _matches(self, batch: Sequence[Encoded]) -> list[list[Match]]:
         if not self.config["use_value_matches"]:
             return [[] for _ in batch]
@@ -69,16 +68,3 @@ class JointScorer:
                 tags[first + start + 1 : first + end, 2 * slot + 2] += bonus
             first += len(encoded.units)
         return Scores(tags, outputs.get("intent_logits"), outputs.get("none_logit"), outputs.get("novelty"))
-
-    @property
-    def has_attention(self) -> bool:
-        return hasattr(self.engine, "last_attention")
-
-    def attention(self, encoded: Encoded) -> NDArray[np.float32]:
-        """(units, units): from each unit's first subword to all of a unit's subwords. Special tokens are left out."""
-        if not encoded.units:
-            return np.zeros((0, 0), np.float32)
-        [weights] = self.engine.last_attention(self.inputs([encoded]))  # type: ignore[attr-defined]
-        words = weights[encoded.firsts, : len(encoded.ids) - len(self.encoder.suffix)]
-        summed = np.add.reduceat(words, encoded.firsts, axis=1)
-        return summed / summed.sum(1, keepdims=True)

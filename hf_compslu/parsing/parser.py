@@ -18,6 +18,7 @@ from hf_compslu.core.parse import Parse, ParsedSlot, RankedIntent
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing import stored
 from hf_compslu.parsing.answers import decode_answer
+from hf_compslu.parsing.attention import attending_engine, unit_attention
 from hf_compslu.parsing.calibration import Calibration, Floats
 from hf_compslu.parsing.decoding import Found
 from hf_compslu.parsing.encoding import Encoded
@@ -138,14 +139,12 @@ class Parser:
 
     @property
     def has_attention(self) -> bool:
-        return getattr(self.scorer, "has_attention", False)
+        return attending_engine(self.scorer) is not None
 
     def attention(self, text: str) -> tuple[list[str], NDArray[np.float32]]:
         """The text's tagging units, and how much each attends to each in the last layer: (units, units)."""
-        if not self.has_attention:
-            raise CompSLUError("attention maps need the checkpoint of a joint model; an export or a Coach has none")
         encoded = self.scorer.encoder.encode(text)
-        return [text[start:end] for start, end in encoded.units], self.scorer.attention(encoded)  # type: ignore[attr-defined]
+        return [text[start:end] for start, end in encoded.units], unit_attention(self.scorer, encoded)
 
     def _request(
         self,

@@ -1,8 +1,9 @@
 """The inputs of `coach_encoder`: each slot as a question, and the texts with their value matches."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing.encoding import Encoded, TextEncoder, pad_ids
 from hf_compslu.parsing.lexicon import Lexicon, Match, match_features
-from hf_compslu.parsing.scoring import Arrays, unit_rows
+from hf_compslu.parsing.scoring import Arrays, Engine, unit_rows
 
 # As in models/coach_encoder.py, which an export does without. Padding is 0.
 WORDING, DESCRIPTION, VALUE = 1, 2, 3
@@ -88,14 +89,23 @@ def matches_among(matches: Iterable[Match], slots: Sequence[int]) -> list[Match]
 
 
 class QuestionFeeder:
-    def __init__(self, encoder: TextEncoder, schema: Schema, lexicon: Lexicon, config: dict[str, Any]) -> None:
+    def __init__(self, engine: Engine, encoder: TextEncoder, schema: Schema, lexicon: Lexicon, size: int) -> None:
         writer = QuestionWriter(encoder)
         self.questions = [writer.for_slot(schema, name) for name in schema.slots]
         self.lexicon = lexicon
+        self._engine, self._encoder, self._size = engine, encoder, size
+
+    @cached_property
+    def _slot_vectors(self) -> NDArray[np.float32]:
+        """Read once, since the questions together are many times as long as a text."""
+        inputs = reader_inputs([self._encoder.encode(".")], self.questions, [[]])
+        inputs["unit_starts"][:] = 0  # With no span to ask about, the fine step is idle.
+        return self._engine.run(inputs | {"known_slots": np.zeros((0, self._size), np.float32)})["slot_vectors"]
 
     def inputs(self, batch: Sequence[Encoded], slots: Sequence[int]) -> Arrays:
         matches = [matches_among(self.lexicon.find(encoded.text, encoded.units), slots) for encoded in batch]
-        return reader_inputs(batch, [self.questions[slot] for slot in slots], matches)
+        inputs = reader_inputs(batch, [self.questions[slot] for slot in slots], matches)
+        return inputs | {"known_slots": self._slot_vectors[list(slots)]}
 
     def unit_logits(
         self, logits: NDArray[np.float32], batch: Sequence[Encoded], slots: Sequence[int]

@@ -29,6 +29,7 @@ class Scores(NamedTuple):
 class Scorer(Protocol):
     """What one kind of model needs around an engine: its inputs for a batch and a schema, and its outputs as scores."""
 
+    engine: Engine
     schema: Schema
     intents: list[str]  # those that the model tells apart
     encoder: TextEncoder
@@ -38,6 +39,12 @@ class Scorer(Protocol):
 
     def with_schema(self, additions: Schema) -> Self:
         """A scorer on the same engine that also knows what a caller's schema says."""
+
+    def inputs(self, batch: Sequence[Encoded]) -> Arrays:
+        """What the engine takes for these texts."""
+
+    def inputs_to_trace(self, batch: Sequence[Encoded]) -> Arrays:
+        """The same for an export, in which a size of 0 or 1 would stay fixed."""
 
     def score(self, batch: Sequence[Encoded], intents: Sequence[str] | None) -> Scores:
         """Score texts that each have at least one unit. `intents` are those that the caller allows."""

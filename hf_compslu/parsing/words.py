@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from hf_compslu.core.errors import CompSLUError
 from hf_compslu.core.schema import Schema
 from hf_compslu.parsing.encoding import Encoded, TextEncoder
-from hf_compslu.parsing.lexicon import Lexicon
 from hf_compslu.parsing.questions import QUOTED_VALUES, example_values
 from hf_compslu.parsing.scoring import Arrays
 
@@ -45,7 +44,7 @@ def tag_columns(slots: Sequence[int]) -> list[int]:
 
 
 class WordFeeder:
-    def __init__(self, encoder: TextEncoder, schema: Schema, lexicon: Lexicon | None, config: dict[str, Any]) -> None:
+    def __init__(self, encoder: TextEncoder, schema: Schema, config: dict[str, Any]) -> None:
         self.encoder = encoder
         self._first_bucket, self._buckets = config["vocabulary_size"], config["ngram_buckets"]
         self._slot_inputs: Arrays = {}

@@ -36,8 +36,9 @@ def test_every_scheme_gives_back_its_spans(scheme, runs):
         "-DOCSTART- -X- -X- O\n\nto TO B-PP O\nNew NNP B-NP B-city\nYork NNP I-NP I-city\n",
         "# a remark\n1\tto\tO\n2\tNew\tB-city\n3\tYork\tI-city\n",
         "O\tto\nB-city\tNew\nI-city\tYork\n",
+        "to\tO\nNew\tB- city\nYork\tI-city\n",
     ],
-    ids=["spaces", "BIOES", "IOB1, ragged", "space in a word", "CoNLL-2003", "numbered", "tag first"],
+    ids=["spaces", "BIOES", "IOB1, ragged", "space in a word", "CoNLL-2003", "numbered", "tag first", "space in a tag"],
 )
 @pytest.mark.parametrize("name", ["a.conll", "a.txt", "a.tsv", "a"])
 def test_conll_layouts(tmp_path, name, text):

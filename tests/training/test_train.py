@@ -38,12 +38,14 @@ def test_slots_that_no_space_separates_are_learned(train, tmp_path):
     path = tmp_path / "data.csv"
     rows = ["[two](count)[kg](unit) of rice", "[3](count)[kg](unit) of rice", "[six](count) [oz](unit) of rice"]
     path.write_text("text,intent\n" + "".join(f"{row},buy\n" for row in rows))
-    parses = train(path).parse_batch(["twokg of rice", "3kg of rice", "Sixkg of rice"])
+    parser = train(path)
+    parses = parser.parse_batch(["twokg of rice", "3kg of rice", "Sixkg of rice"])
     assert [[slot["text"] for slot in parse["slots"]] for parse in parses] == [
         ["two", "kg"],
         ["3", "kg"],
         ["Six", "kg"],
     ]
+    assert hf_compslu.attention_map(parser, "twokg of rice").slots == [("count", range(1)), ("unit", range(1, 2))]
 
 
 def test_examples_without_an_intent_teach_what_to_reject(train):

@@ -37,7 +37,7 @@ class PaperObjective(CoachObjective):
         self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
     ) -> None:
         super().__init__(model, tokenizer, corpus, args)
-        self.feeder = WordFeeder(self.encoder, self.schema, None, model.config.to_dict())
+        self.feeder = WordFeeder(self.encoder, self.schema, model.config.to_dict())
         self.descriptions = [self.feeder.read(self.schema.description(name)) for name in self.schema.slots]
         # A text with no unit has nothing to tag.
         self.utterances = [row for row in self.utterances if self.encoder.encode(row.text, row.location).units]

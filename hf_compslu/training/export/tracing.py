@@ -66,7 +66,8 @@ def trace(scorer: Any) -> onnx.ModelProto:
     """The graph of a checkpoint's scorer. Its inputs and outputs have the names that they have in torch."""
     model = scorer.engine.model.cpu()
     # The tracer takes a size of 1 to be fixed. The second batch shows which axes are rows and tokens.
-    example, larger = (scorer.inputs([scorer.encoder.encode("a " * words)] * rows) for rows, words in ((3, 9), (5, 11)))
+    batches = [[scorer.encoder.encode("a " * words)] * rows for rows, words in ((3, 9), (5, 11))]
+    example, larger = map(scorer.inputs_to_trace, batches)
     outputs, larger_outputs = scorer.engine.run(example), scorer.engine.run(larger)
     with _prepared(model), _quiet_exporter():
         program = torch.onnx.export(

@@ -68,7 +68,7 @@ def export(
     from hf_compslu.training.export.quantising import quantise
     from hf_compslu.training.export.tracing import trace
 
-    scorer: Any = checkpoint.scorer
+    scorer = checkpoint.scorer
     traced = trace(scorer)
     examples = [scorer.inputs([each]) for each in encoded[:: len(encoded) * 4 // count + 1] if each.units]
     for tried in ("int8", "float32") if precision == "auto" else (precision,):

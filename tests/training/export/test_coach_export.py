@@ -29,9 +29,9 @@ def checkpoint(sample, tiny_encoder, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def exports(checkpoint, tmp_path_factory):
-    """A folder for each precision. Tracing is slow, so they share it."""
+    """A folder for each precision. Tracing is slow, so they share it. That it had one slot must not show."""
     folder = tmp_path_factory.mktemp("exports")
-    traced = tracing.trace(Parser.load(checkpoint, schema=NEW).scorer)
+    traced = tracing.trace(Parser.load(checkpoint, schema={"intents": {"order": ["dish"]}}).scorer)
     with mock.patch.object(tracing, "trace", return_value=traced):
         for precision in ("float32", "int8"):
             export(checkpoint, folder / precision, schema=NEW, precision=precision)
