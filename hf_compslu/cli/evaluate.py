@@ -63,6 +63,7 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, and see where it fails."""
     from hf_compslu.corpora.loading import load
+    from hf_compslu.evaluation.report import render_report
     from hf_compslu.evaluation.running import evaluate_examples, is_predictions_file
     from hf_compslu.evaluation.tables import print_summary
     from hf_compslu.evaluation.thresholds import Threshold
@@ -78,10 +79,9 @@ def evaluate(
         raise CompSLUError(f"--{next(iter(training))} is for training, which only --cross-validate does")
     if schema and is_predictions_file(model) and (compare is None or is_predictions_file(compare)):
         raise CompSLUError("--schema changes how a model parses, but a file of predictions is already parsed")
+    if model and Path(model).is_file() and not is_predictions_file(model):
+        raise CompSLUError(f"{model} is neither a model nor JSON predictions; the model comes first, and then the data")
     if report:
-        # Only the report needs jinja2, which an install for an export may lack.
-        from hf_compslu.evaluation.report import render_report
-
         check_free(report, overwrite=overwrite)
 
     corpus = load(data, "train" if cross_validate else "test")

@@ -13,6 +13,8 @@ def check_free(path: Path, *, overwrite: bool = False, marker: str | None = None
 
     `overwrite` frees a file, and a folder that holds the file `marker`: that is, an earlier output of the same kind.
     """
+    if file := next(filter(Path.is_file, path.parents), None):
+        raise CompSLUError(f"cannot write {path}: {file} is a file, not a folder")
     if not path.exists() or (path.is_dir() and not any(path.iterdir())):
         return
     if path.is_dir() and (marker is None or not (path / marker).exists()):

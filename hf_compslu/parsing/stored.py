@@ -2,6 +2,7 @@
 
 import json
 import os
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -48,10 +49,10 @@ def read_config(folder: Path) -> dict[str, Any]:
         raise CompSLUError(f"{path} is damaged: {error}") from error
     if not isinstance(config, dict) or "format_version" not in config or "schema" not in config:
         raise CompSLUError(f"{folder} holds a model, but not one of hf_compslu; make one with `compslu train`")
-    if config["format_version"] > FORMAT_VERSION or config.get("model_type") not in SCORERS:
+    if config["format_version"] != FORMAT_VERSION or config.get("model_type") not in SCORERS:
         raise CompSLUError(
-            f"{folder} holds a {config.get('model_type')} model of format version {config['format_version']}, which is"
-            " newer than this release reads; upgrade hf_compslu"
+            f"{folder} holds a {config.get('model_type')} model of format version {config['format_version']!r}, which"
+            " this release does not read; upgrade hf_compslu"
         )
     return config
 
@@ -66,6 +67,8 @@ def read_tokenizer(folder: Path) -> Tokenizer:
 def open_engine(folder: Path, threads: int | None) -> Engine:
     if (folder / ONNX_FILE).exists():
         return OnnxEngine.load(folder, threads)
+    if find_spec("torch") is None:
+        raise CompSLUError(f"{folder} is a checkpoint, which needs torch; give the result of `compslu export` instead")
     # Imported on use: an export must run where torch is not installed.
     from hf_compslu.parsing.torch_engine import TorchEngine
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import (
@@ -254,12 +255,15 @@ def _training_corpus(data: Any, schema: SchemaSource | None) -> Corpus:
 
 
 def _build(objective: type[Objective], source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> PreTrainedModel:
+    # transformers would take a mistyped path for a malformed Hub id.
+    if source.startswith((".", os.sep)) and not Path(source).exists():
+        raise CompSLUError(f"cannot load {source}: no such file or folder")
     try:
         with without_progress_bars():
             return objective.build_model(source, corpus, args)
     except CompSLUError:
         raise
-    except (OSError, ValueError) as error:
+    except (OSError, SafetensorError, ValueError) as error:
         raise CompSLUError(f"cannot load {source}: {str(error).strip().splitlines()[0]}") from error
 
 

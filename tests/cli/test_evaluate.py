@@ -70,6 +70,7 @@ def test_a_missed_threshold_fails_the_job_after_the_results_are_out(run, tmp_pat
     ("arguments", "message"),
     [
         ("gold.jsonl", "give a model and then the data"),
+        ("train.yml gold.jsonl", "the model comes first"),
         ("absent.jsonl gold.jsonl", "absent.jsonl: no such file"),
         ("answers.jsonl gold.jsonl --fail-under f1=0.9", "names no score"),
         ("answers.jsonl gold.jsonl --fail-under slot_f1=90", "from 0 to 1"),
@@ -81,7 +82,8 @@ def test_a_missed_threshold_fails_the_job_after_the_results_are_out(run, tmp_pat
         ("--cross-validate 5 gold.jsonl", "cannot make 5 folds of 4"),
     ],
 )
-def test_mistakes(run, arguments, message):
+def test_mistakes(run, arguments, message, tmp_path):
+    (tmp_path / "train.yml").touch()
     code, out, err = run(*arguments.split())
     assert (code, out) == (1, "")
     assert message in err

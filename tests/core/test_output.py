@@ -29,3 +29,9 @@ def test_a_folder_of_other_files_is_never_replaced(tmp_path):
     (tmp_path / "thesis.txt").write_text("years of work")
     with pytest.raises(CompSLUError, match="other files"):
         write(tmp_path, "model", overwrite=True)
+
+
+def test_a_file_in_the_way_is_named(tmp_path):
+    (tmp_path / "notes").touch()
+    with pytest.raises(CompSLUError, match="notes is a file"), staged(tmp_path / "notes" / "new" / "model"):
+        pass

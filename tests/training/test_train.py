@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from random import Random
 
@@ -78,11 +79,19 @@ def test_a_model_can_go_on_from_another(train, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("options", "cause"), [({"recipe": "best"}, "no recipe 'best'"), ({"encoder": "./no/such/folder"}, "cannot load")]
+    ("options", "cause"), [({"recipe": "best"}, "no recipe 'best'"), ({"encoder": "./typo"}, "no such file or folder")]
 )
 def test_a_wrong_option_is_named(train, options, cause):
     with pytest.raises(CompSLUError, match=cause):
         train([Utterance("stop", "cancel")], **options)
+
+
+def test_a_truncated_model_to_go_on_from_is_named(train, tmp_path):
+    examples = [Utterance("stop", "cancel")]
+    train(examples, max_steps=1)
+    os.truncate(tmp_path / "out" / "model.safetensors", 5000)
+    with pytest.raises(CompSLUError, match=r"cannot load .*out: "):
+        hf_compslu.train(examples, tmp_path / "next", from_model=tmp_path / "out")
 
 
 @pytest.mark.parametrize("language", ["de", "zh"])

@@ -166,6 +166,11 @@ def deployed(exported, tmp_path_factory):
     return folder / "venv/bin/compslu"
 
 
+def test_the_install_without_torch_says_that_a_checkpoint_needs_it(deployed, trained_model, tmp_path):
+    job = subprocess.run([deployed, "serve", trained_model], capture_output=True, text=True, cwd=tmp_path)
+    assert (job.returncode, "needs torch" in job.stderr, "Traceback" in job.stderr) == (1, True, False)
+
+
 def test_the_install_without_torch_predicts_and_evaluates(deployed, exported, sample, tmp_path):
     texts = ["text Zorbulax", "set a timer for half an hour", "wake me at 7pm"]
     options = ["--now", "2026-03-04T10:30", "--timezone", "Asia/Tokyo", "--schema", sample / "schema.yml"]
