@@ -34,6 +34,15 @@ def logits(repo):
     return AutoModel.from_pretrained(repo, trust_remote_code=True)(**inputs).slot_logits.tolist()
 print(json.dumps([logits(repo) for repo in sys.argv[1:]]))
 """
+THEN_OFFLINE = """
+import hf_compslu, huggingface_hub, socket, unittest.mock
+def train(output):
+    return hf_compslu.train(sys.argv[1], output, encoder="team/by-model", max_steps=1).parse("fly to Oslo")
+online = train("online")
+huggingface_hub.close_session()
+with unittest.mock.patch.object(socket, "getaddrinfo", side_effect=socket.gaierror) as attempts:
+    print(json.dumps([online == train("offline"), attempts.call_count, huggingface_hub.is_offline_mode()]))
+"""
 REPOS = ("team/by-trainer", "team/by-model")
 
 
@@ -71,3 +80,7 @@ def test_a_pushed_model_parses_with_the_plugin_and_no_trust_flag(python, pushed,
 
 def test_a_pushed_model_loads_without_the_plugin(python, pushed):
     assert python(WITHOUT_PLUGIN, *REPOS) == [pushed[1]] * 2
+
+
+def test_with_no_network_a_cached_encoder_trains_after_one_attempt(python, pushed, sample):
+    assert python(THEN_OFFLINE, sample / "train.yml") == [True, 1, False]

@@ -72,7 +72,9 @@ class JointObjective(Objective):
             model.config.calibration = {"threshold": THRESHOLD}
 
     @classmethod
-    def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> CompSLUModel:
+    def build_model(
+        cls, source: str, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
+    ) -> CompSLUModel:
         if not corpus.schema.intents and not corpus.schema.slots:
             raise CompSLUError("the examples have neither intents nor slots, so there is nothing to learn")
         model = CompSLUModel.from_encoder(
@@ -87,7 +89,7 @@ class JointObjective(Objective):
             rejects=args.calibrate or any(utterance.out_of_scope for utterance in corpus.utterances),
         )
         if args.start_from_names:
-            start_from_names(model, cls.load_tokenizer(source), corpus.schema)
+            start_from_names(model, tokenizer, corpus.schema)
         return model
 
     def learning_rate(self) -> float:

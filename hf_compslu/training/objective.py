@@ -40,7 +40,9 @@ class Objective(ABC):
 
     @classmethod
     @abstractmethod
-    def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> PreTrainedModel:
+    def build_model(
+        cls, source: str, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
+    ) -> PreTrainedModel:
         """A model for the corpus, from an encoder or from one of our checkpoints."""
 
     @classmethod

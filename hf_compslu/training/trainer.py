@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 from transformers import (
@@ -44,6 +43,7 @@ from hf_compslu.training.objective import Objective
 from hf_compslu.training.optimizing import spread_learning_rates
 from hf_compslu.training.progress import ProgressBar
 from hf_compslu.training.recipes import find_recipe
+from hf_compslu.training.starting import start_from
 
 
 class _AfterStep(TrainerCallback):
@@ -82,19 +82,19 @@ class CompSLUTrainer(Trainer):
         recipe = find_recipe(args.recipe)
         objective_class: type[Objective] = pkgutil.resolve_name(recipe.objective)
         corpus = None if train_dataset is None else _training_corpus(train_dataset, schema)
-        if isinstance(model, PreTrainedModel):
-            source = model.name_or_path or model.config.base_model
-        else:
+        tokenizer = processing_class
+        if not isinstance(model, PreTrainedModel):
             source = os.fspath(model or recipe.encoder)
             if model is None and args.encoder_layers is None:
                 args.encoder_layers = recipe.encoder_layers
             if corpus is None:
                 raise CompSLUError("a new model needs a train_dataset; to evaluate a saved one, pass the loaded model")
             set_seed(args.seed)
-            model = _build(objective_class, source, corpus, args)
-        if processing_class is None and not source:
-            raise CompSLUError("pass the model's tokenizer as processing_class")
-        tokenizer = processing_class if processing_class is not None else objective_class.load_tokenizer(source)
+            model, tokenizer = start_from(source, objective_class, corpus, args, tokenizer)
+        elif tokenizer is None:
+            if not (source := model.name_or_path or model.config.base_model):
+                raise CompSLUError("pass the model's tokenizer as processing_class")
+            tokenizer = objective_class.load_tokenizer(source)
         for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Or else the base class does it, and warns.
             setattr(model.config, name, getattr(tokenizer, name))
         self.corpus = corpus
@@ -252,19 +252,6 @@ def _training_corpus(data: Any, schema: SchemaSource | None) -> Corpus:
     if not corpus.utterances:
         raise CompSLUError("the training data holds no examples")
     return corpus if schema is None else replace(corpus, schema=corpus.schema.merged(as_schema(schema)))
-
-
-def _build(objective: type[Objective], source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> PreTrainedModel:
-    # transformers would take a mistyped path for a malformed Hub id.
-    if source.startswith((".", os.sep)) and not Path(source).exists():
-        raise CompSLUError(f"cannot load {source}: no such file or folder")
-    try:
-        with without_progress_bars():
-            return objective.build_model(source, corpus, args)
-    except CompSLUError:
-        raise
-    except (OSError, SafetensorError, ValueError) as error:
-        raise CompSLUError(f"cannot load {source}: {str(error).strip().splitlines()[0]}") from error
 
 
 def _set_dropout(model: nn.Module, rate: float) -> None:

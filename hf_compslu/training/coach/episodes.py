@@ -90,7 +90,9 @@ class EpisodeObjective(CoachObjective):
         }
 
     @classmethod
-    def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> CoachModel:
+    def build_model(
+        cls, source: str, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
+    ) -> CoachModel:
         check_slots(corpus)
         if (model := load_to_adapt(source, "coach_encoder", corpus.schema)) is not None:
             return model

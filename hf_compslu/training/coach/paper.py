@@ -47,7 +47,9 @@ class PaperObjective(CoachObjective):
         return vec_tokenizer(source) if is_vec_file(source) else super().load_tokenizer(source)
 
     @classmethod
-    def build_model(cls, source: str, corpus: Corpus, args: CompSLUTrainingArguments) -> CoachModel:
+    def build_model(
+        cls, source: str, tokenizer: PreTrainedTokenizerBase, corpus: Corpus, args: CompSLUTrainingArguments
+    ) -> CoachModel:
         check_slots(corpus)
         system = args.recipe.removesuffix("_tr")
         if not is_vec_file(source) and (model := load_to_adapt(source, system, corpus.schema)) is not None:
