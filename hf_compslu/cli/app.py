@@ -45,5 +45,11 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except (CompSLUError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(1)
+        _fail(str(error))
+    except ModuleNotFoundError as error:  # An install for an export leaves out what the other commands need.
+        _fail(f"this command needs the module {error.name}; install hf_compslu with its dependencies")
+
+
+def _fail(cause: str) -> None:
+    print(f"error: {cause}", file=sys.stderr)
+    sys.exit(1)

@@ -166,9 +166,10 @@ def deployed(exported, tmp_path_factory):
     return folder / "venv/bin/compslu"
 
 
-def test_the_install_without_torch_says_that_a_checkpoint_needs_it(deployed, trained_model, tmp_path):
-    job = subprocess.run([deployed, "serve", trained_model], capture_output=True, text=True, cwd=tmp_path)
-    assert (job.returncode, "needs torch" in job.stderr, "Traceback" in job.stderr) == (1, True, False)
+def test_the_install_without_torch_says_what_needs_it(deployed, trained_model, sample, tmp_path):
+    for arguments in (["serve", trained_model], ["train", sample / "train.yml", "--output", "out"]):
+        job = subprocess.run([deployed, *arguments], capture_output=True, text=True, cwd=tmp_path)
+        assert (job.returncode, "torch" in job.stderr, "Traceback" in job.stderr) == (1, True, False)
 
 
 def test_the_install_without_torch_predicts_and_evaluates(deployed, exported, sample, tmp_path):
