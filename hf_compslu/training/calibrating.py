@@ -30,6 +30,9 @@ _KEPT_OF_EACH_LABEL = 3
 _NOVELTY_DEVIATIONS = 2.0
 # Unrelated requests are about as novel as random words, and seldom this much less so.
 _BELOW_RANDOM_WORDS = 0.45
+# Where many examples are unlike the rest, as small talk is, it moves out to a margin past this share of them. It stays
+# that margin short of random words.
+_SHARE_KEPT_IN_SCOPE, _MARGIN = 0.9, 0.1
 _NOVELTY_STEEPNESS = 8.0
 # Each with the number of examples that it counts for.
 _PRIOR_NOVELTY_MEAN = (0.5, 30)
@@ -58,7 +61,9 @@ def _labels(utterance: Utterance) -> list[tuple[str, str | None]]:
     return [("intent", utterance.intent), *(("slot", name) for name in utterance.combination)]
 
 
-def calibrate(scorer: Scorer, unseen: Sequence[Utterance], priors: SlotPriors) -> Calibration:
+def calibrate(
+    scorer: Scorer, unseen: Sequence[Utterance], priors: SlotPriors, random_words: Sequence[Encoded]
+) -> Calibration:
     """Fit on examples that the scorer's model has not been trained on."""
     intent_logits, intents, novelties, spans = [], [], [], []
     names = list(scorer.schema.slots)
@@ -78,6 +83,10 @@ def calibrate(scorer: Scorer, unseen: Sequence[Utterance], priors: SlotPriors) -
                 novelties.append(scores.novelty[row])
     slope, offset = _fit_slots(np.array(spans).reshape(-1, 2))
     mean, deviation = _fit_novelty(np.array(novelties, np.float64))
+    midpoint = mean + _NOVELTY_DEVIATIONS * deviation
+    if novelties and (unrelated := _median_novelty(scorer, random_words)) is not None:
+        wanted = float(np.quantile(novelties, _SHARE_KEPT_IN_SCOPE)) + _MARGIN
+        midpoint = max(midpoint, min(wanted, unrelated - _MARGIN))
     return Calibration(
         threshold=THRESHOLD,
         slot_threshold=_SLOT_THRESHOLD,
@@ -85,17 +94,20 @@ def calibrate(scorer: Scorer, unseen: Sequence[Utterance], priors: SlotPriors) -
         slot_slope=slope,
         slot_offset=offset,
         novelty_slope=_NOVELTY_STEEPNESS / deviation,
-        novelty_midpoint=mean + _NOVELTY_DEVIATIONS * deviation,
+        novelty_midpoint=midpoint,
     )
 
 
 def widen_scope(calibration: Calibration, scorer: Scorer, random_words: Sequence[Encoded]) -> Calibration:
     """In a narrow domain, unrelated text lies far out. The room before it goes to phrasings that the examples lack."""
-    novelty = scorer.score(random_words, None).novelty if random_words else None
-    if novelty is None:
+    if (unrelated := _median_novelty(scorer, random_words)) is None:
         return calibration
-    midpoint = max(calibration.novelty_midpoint, float(np.median(novelty)) - _BELOW_RANDOM_WORDS)
-    return replace(calibration, novelty_midpoint=midpoint)
+    return replace(calibration, novelty_midpoint=max(calibration.novelty_midpoint, unrelated - _BELOW_RANDOM_WORDS))
+
+
+def _median_novelty(scorer: Scorer, texts: Sequence[Encoded]) -> float | None:
+    novelty = scorer.score(texts, None).novelty if texts else None
+    return None if novelty is None else float(np.median(novelty))
 
 
 def _most_probable(log_likelihood: Callable[[Floats], Floats], prior_deviations: Sequence[float]) -> Floats:

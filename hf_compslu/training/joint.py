@@ -161,7 +161,8 @@ class JointObjective(Objective):
         if self.args.calibrate and step == max(int(_BEFORE_CALIBRATION * steps), 1):
             self._fit_novelty(self.kept, self.augment_kept)
             priors = SlotPriors(self.model.config.slot_costs, self.schema)
-            self.model.config.calibration = asdict(calibrate(self._scorer_of_kept(), self.held_out, priors))
+            calibration = calibrate(self._scorer_of_kept(), self.held_out, priors, self._random_words())
+            self.model.config.calibration = asdict(calibration)
 
     def finish(self) -> None:
         if self.args.calibrate:
