@@ -12,6 +12,7 @@ from stored_runs import Store, command, print_table, summary
 from hf_compslu.corpora.configs import SNIPS_DOMAINS
 
 TARGETS = [*SNIPS_DOMAINS, "ner"]
+TITLES = {"names": "Names only", "values": "Two values a slot", "20shot": "20 shots", "50shot": "50 shots"}
 NER_SETTINGS = ("names", "50shot")
 
 
@@ -44,9 +45,8 @@ def main() -> None:
         rows.insert(
             len(SNIPS_DOMAINS), ["Mean", *(summary(domain_mean(store, *pair, split=split)) for pair in columns)]
         )
-    print_table(
-        f"Slot F1 on the {split} rows", ["Target", *(f"`{system}`, {setting}" for system, setting in columns)], rows
-    )
+    header = [TITLES[setting] + f", `{system}`" * (len(options.systems) > 1) for system, setting in columns]
+    print_table(f"Slot F1 on the {split} rows", ["Target", *header], rows)
 
 
 if __name__ == "__main__":

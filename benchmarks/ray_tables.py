@@ -8,7 +8,7 @@ from pathlib import Path
 
 from joint_runs import ATTENDED_TEXT, BERT, SEEDS, SPLITS, Run, execute
 from scipy.stats import ttest_ind
-from stored_runs import Store, beside, command, print_table, summary
+from stored_runs import NOT_RUN, Store, beside, command, print_table, summary
 
 PAPER_SIZES = {
     "encoder": BERT,
@@ -60,7 +60,7 @@ def print_table_1(store: Store, metric: str) -> None:
     def p_value(data: str) -> str:
         samples = [figures(store, data, system, metric) for system in COMPARED]
         if min(map(len, samples)) < 2 or all(len(set(sample)) == 1 for sample in samples):
-            return "–"
+            return NOT_RUN
         return f"{ttest_ind(*samples, equal_var=False).pvalue:.3f}"
 
     rows = []

@@ -15,6 +15,7 @@ from filelock import FileLock, Timeout
 
 Result = dict[str, Any]
 RESULTS = Path(__file__).with_name("results")
+NOT_RUN = "–"
 USAGE = """
 Finished runs are stored and skipped, so the command resumes where it stopped, and several may share a folder.
 After a change to a recipe, delete its files. Corpora are read as by `load_dataset`; see COMPSLU_MIRROR.
@@ -76,7 +77,7 @@ def _rounded(value: Any) -> Any:
 def summary(values: Sequence[float]) -> str:
     """The mean and the standard deviation, or a dash where nothing was run."""
     if not values:
-        return "–"
+        return NOT_RUN
     return f"{statistics.mean(values):.1f}" + (f" ± {statistics.stdev(values):.1f}" if len(values) > 1 else "")
 
 
@@ -85,7 +86,10 @@ def beside(ours: str, published: float | None) -> str:
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], labels: int = 1) -> None:
-    """In Markdown. The first `labels` columns are text, and the rest figures."""
+    """In Markdown. The first `labels` columns are text, and the rest figures. Rows with no run are left out."""
+    rows = [row for row in rows if not all(str(cell).startswith(NOT_RUN) for cell in row[labels:])]
+    if not rows:
+        return
     print(f"\n{title}\n")
     for row in (header, ["---"] * labels + ["--:"] * (len(header) - labels), *rows):
         print(f"| {' | '.join(map(str, row))} |")

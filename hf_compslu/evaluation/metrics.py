@@ -101,11 +101,14 @@ def by_group(outcomes: Sequence[Outcome], keys: Sequence[Any]) -> dict[str, dict
     groups: dict[Any, list[Outcome]] = {}
     for outcome, key in zip(outcomes, keys, strict=True):
         groups.setdefault(key, []).append(outcome)
-    main = ("intent_accuracy", "slot_f1", "frame_accuracy")
-    return {
-        str(key): {"examples": len(group)} | {name: value for name, value in ratios(group).items() if name in main}
-        for key, group in sorted(groups.items())
-    }
+    return {str(key): {"examples": len(group)} | _main_scores(group) for key, group in sorted(groups.items())}
+
+
+def _main_scores(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    # With no gold span, a single false one would make F1 0. Frame accuracy shows those.
+    slots = ("slot_f1",) if any(outcome.expected for outcome in outcomes) else ()
+    main = ("intent_accuracy", *slots, "frame_accuracy")
+    return {name: value for name, value in ratios(outcomes).items() if name in main}
 
 
 def by_intent(outcomes: Sequence[Outcome]) -> dict[str, dict[str, float]]:

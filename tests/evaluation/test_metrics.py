@@ -54,8 +54,8 @@ def test_scores_worked_out_by_hand():
     assert scores["by_slot"]["city"] == approx(
         {"f1": 0.4, "precision": 1 / 3, "recall": 0.5, "gold": 2, "predicted": 3}
     )
-    assert {count: (row["examples"], row["slot_f1"]) for count, row in scores["by_slot_count"].items()} == {
-        "0": (3, 0),
+    assert {count: (row["examples"], row.get("slot_f1")) for count, row in scores["by_slot_count"].items()} == {
+        "0": (3, None),
         "1": (2, 1),
         "2": (1, 0.5),
     }
@@ -129,3 +129,9 @@ def test_the_evaluate_metric_needs_no_network_and_takes_rows_one_by_one_or_as_di
     computed, expected = metric.compute(), score(gold, parses)
     assert flat(computed) == approx(flat(expected))
     assert computed["by_slot"] == expected["by_slot"]
+
+
+def test_examples_without_slots_show_false_ones_in_frame_accuracy_alone():
+    gold = [example("hello", "greet"), example("hi", "greet")]
+    scores = score(gold, [parse("[hello](name)", "greet"), parse("hi", "greet")])
+    assert scores["by_slot_count"] == {"0": {"examples": 2, "intent_accuracy": 1, "frame_accuracy": 0.5}}
