@@ -4,12 +4,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from tokenizers import Tokenizer
 
 from hf_compslu.core.utterance import Slot, Utterance
 from hf_compslu.evaluation.attention import AttentionMap
 from hf_compslu.evaluation.metrics import judge
 from hf_compslu.evaluation.report import render_report
 from hf_compslu.evaluation.result import Evaluation
+from hf_compslu.parsing.encoding import TextEncoder
 from tests.browser import browser, page  # noqa: F401
 from tests.labelled import example, parse
 
@@ -96,13 +98,14 @@ def test_many_errors_are_shown_in_pages(show):
     assert report.locator("#more").is_hidden()
 
 
-def test_markup_in_texts_and_names_stays_text(show):
+def test_markup_in_texts_and_names_stays_text(show, tiny_encoder):
     text = "</script><img src=x onerror=alert(1)> &amp; {{7*7}}"
     name = "'\"></title><img src=x onerror=alert(2)>"
     gold = Utterance(text, name, (Slot(name, 0, 9), Slot("overlapping", 2, 13)))
     wrong = parse("x", f"other{name}") | {"text": text}
     short = (Utterance("<b>hi</b>", name, (Slot(name, 3, 5),)), parse("<b>hi</b>", name))
     parser = SimpleNamespace(has_attention=True, attention=lambda text: ([name] * 8, np.eye(8)))
+    parser.scorer = SimpleNamespace(encoder=TextEncoder(Tokenizer.from_file(f"{tiny_encoder}/tokenizer.json"), 99))
     evaluation = evaluation_of([(gold, wrong), short], name, notes=(name,), parser=parser)
     report = show(evaluation, evaluation, name)
     assert report.locator("img").count() == 0

@@ -104,9 +104,10 @@ def test_slots_without_intents_add_to_the_models_own(folder_of):
 def test_questions_that_are_read_once_score_as_if_read_with_each_text(folder_of):
     scorer = Parser.load(folder_of("coach_encoder")).scorer
     inputs = scorer.feeder.inputs([scorer.encoder.encode(text) for text in TEXTS], [1, 2])
-    once = scorer.engine.run(inputs)["slot_logits"]
+    real = inputs["attention_mask"] == 1
+    once = scorer.engine.run(inputs)["slot_logits"][real]
     assert len(inputs.pop("known_slots")) == 2
-    assert once == pytest.approx(scorer.engine.run(inputs)["slot_logits"], abs=1e-3)
+    assert once == pytest.approx(scorer.engine.run(inputs)["slot_logits"][real], abs=1e-3)
 
 
 def test_an_intent_without_slots_has_none(folder):
