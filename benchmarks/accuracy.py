@@ -27,6 +27,7 @@ COLD_START = {
 ABLATIONS = {
     "cold_start": ("with_minilm", "without_recombination", "without_value_matches"),
     "hwu64_sample": ("without_falling_rates", "without_label_names"),
+    "hwu64_tiny_sample": ("without_label_names",),
     "atis_length": ("without_recombination", "without_shared_name_parts"),
 }
 SUITES = {

@@ -19,6 +19,7 @@ from hf_compslu.parsing.priors import SlotPriors
 SPLITS = ("atis_novel_combo", "atis_length", "snips_novel_combo", "snips_length")
 SEEDS = (1, 2, 3)
 BERT = "google-bert/bert-base-uncased"
+HWU64_ROWS = {"hwu64_sample": 640, "hwu64_tiny_sample": 256}
 ATTENDED_TEXT = "play jazz from the nineties"
 
 SYSTEMS: dict[str, dict[str, Any]] = {
@@ -68,9 +69,9 @@ def _load(run: Run) -> tuple[Any, list[Utterance]]:
     if run.data == "cold_start":
         negatives = _clinc("oos_train") if run.system == "with_out_of_scope_examples" else []
         return cold_start.training_rows() + negatives, _rows("snips_standard", run.split)
-    if run.data == "hwu64_sample":
+    if run.data in HWU64_ROWS:
         pool = _rows(_mirrored("xliuhw/**/merged/*.json"))
-        sample = Random(0).sample(pool, 640)
+        sample = Random(0).sample(pool, HWU64_ROWS[run.data])
         if run.split == "test":
             return sample, _rows(_mirrored("xliuhw/**/mergedTestset/*.json"))
         return sample, Random(1).sample([row for row in pool if row not in sample], 2500)

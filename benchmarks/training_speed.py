@@ -127,7 +127,10 @@ def main() -> None:
         command = [sys.executable, __file__, *sys.argv[1:], "--one", system]
         return json.loads(subprocess.check_output(command, stderr=subprocess.DEVNULL).splitlines()[-1])
 
-    results = {system: run(system) for system in SYSTEMS}
+    from hf_compslu.training.arguments import has_fast_bf16
+
+    # The last two run in bfloat16, which other CPUs only emulate.
+    results = {system: run(system) for system in list(SYSTEMS)[: None if has_fast_bf16(use_cpu=True) else -2]}
     dynamic, padded = (results[system]["rate"] for system in list(SYSTEMS)[:2])
     print("| | Examples a second | To dynamic padding | To padding to 50 | Peak MB |\n|---|--:|--:|--:|--:|")
     for system, result in results.items():

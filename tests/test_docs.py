@@ -105,3 +105,14 @@ def test_the_reference_has_every_command_and_public_name():
     reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
     expected = [f"`compslu {command.callback.__name__} " for command in app.registered_commands]
     assert [name for name in [*expected, *(f"`{name}`" for name in hf_compslu.__all__)] if name not in reference] == []
+
+
+@pytest.mark.parametrize("script", ["accuracy", "coach_accuracy", "liu_tables", "ray_tables"])
+def test_the_manual_has_the_figures_of_the_stored_runs(script, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.setattr(sys, "argv", [script, "--print"])
+    runpy.run_module(script, run_name="__main__")
+    rows = [line for line in capsys.readouterr().out.splitlines() if re.match(r"\|.*\d\.\d", line)]
+    manual = "".join(page.read_text("utf-8") for page in PAGES)
+    assert rows
+    assert [row for row in rows if row not in manual] == []
