@@ -129,8 +129,9 @@ def main() -> None:
 
     from hf_compslu.training.arguments import has_fast_bf16
 
-    # The last two run in bfloat16, which other CPUs only emulate.
-    results = {system: run(system) for system in list(SYSTEMS)[: None if has_fast_bf16(use_cpu=True) else -2]}
+    # A CPU without bfloat16 would only emulate it.
+    in_float32 = [system for system, settings in SYSTEMS.items() if settings.get("bf16") is False]
+    results = {system: run(system) for system in (SYSTEMS if has_fast_bf16(use_cpu=True) else in_float32)}
     dynamic, padded = (results[system]["rate"] for system in list(SYSTEMS)[:2])
     print("| | Examples a second | To dynamic padding | To padding to 50 | Peak MB |\n|---|--:|--:|--:|--:|")
     for system, result in results.items():

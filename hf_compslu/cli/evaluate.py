@@ -63,7 +63,6 @@ def evaluate(
 ) -> None:
     """Score a model on labelled data, and see where it fails."""
     from hf_compslu.corpora.loading import load
-    from hf_compslu.evaluation.report import render_report
     from hf_compslu.evaluation.running import evaluate_examples, is_predictions_file
     from hf_compslu.evaluation.tables import print_summary
     from hf_compslu.evaluation.thresholds import Threshold
@@ -82,6 +81,8 @@ def evaluate(
     if model and Path(model).is_file() and not is_predictions_file(model):
         raise CompSLUError(f"{model} is neither a model nor JSON predictions; the model comes first, and then the data")
     if report:
+        from hf_compslu.evaluation.report import render_report
+
         check_free(report, overwrite=overwrite)
 
     corpus = load(data, "train" if cross_validate else "test")
