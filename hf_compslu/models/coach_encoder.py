@@ -16,7 +16,7 @@ from transformers import PreTrainedModel
 
 from .backbone import run_encoder
 from .crf import IMPOSSIBLE
-from .spans import boundary_log_probs, span_sums, spans_to_tags
+from .spans import boundary_log_probs, matched_spans, span_sums, spans_to_tags
 
 # What each token of a question is.
 PADDING, WORDING, DESCRIPTION, VALUE = range(4)
@@ -29,10 +29,14 @@ _TYPE_WEIGHT = 0.3
 _THRESHOLD = -4.25
 # Times the log of a span's units: a longer one has more ways to look wrong.
 _LENGTH_BONUS = 0.75
+# Times the log of a span's subwords, if it is a known value: a long or rare one seldom matches by accident.
+_MATCH_BONUS = 6.0
 # How much of "no answer" is overlooked. The model says it too readily of a slot that it has seldom or never seen.
 _BENEFIT_OF_DOUBT = 0.4
 # An answer can only lower a margin. With less than this from the coarse step, a slot is so seldom right that it is out.
 _WORTH_ASKING = 2.6
+# So is one that trails another slot by more than this on each of its spans.
+_CLOSE_ENOUGH = 0.5
 
 _CUES = 4 + MATCH_KINDS
 _CUE_HIDDEN = 32
@@ -158,6 +162,8 @@ class CoarseToFineReader(nn.Module):
         span_boundaries = boundary_log_probs(boundaries, reading.unit_starts, reading.unit_ends)
         margins = _BOUNDARY_WEIGHT * span_boundaries[:, None] + _TYPE_WEIGHT * span_types.log_softmax(1)
         margins = margins + _LENGTH_BONUS * lengths.log() - _THRESHOLD
+        subwords = span_sums(torch.ones_like(starts)).clamp(min=1)[:, None]
+        margins = margins + _MATCH_BONUS * subwords.log() * matched_spans(reading.value_matches, starts)
 
         tags = boundaries[:, :, None, 1:] + types.log_softmax(2)[..., None]
         # A slot's values share one distribution of answers, so each is credited with the number that are expected.
@@ -175,7 +181,8 @@ class CoarseToFineReader(nn.Module):
             return self._fine(reading, rows, slots, *_encode(encoder, [self._paired(reading, rows, slots)], pack))
 
         batch, slots, tokens = margins.shape[:3]
-        pairs = (margins.amax((2, 3)) > _WORTH_ASKING).nonzero()
+        needed = (margins.amax(1, keepdim=True) - _CLOSE_ENOUGH).clamp(min=_WORTH_ASKING)
+        pairs = ((margins - needed).amax((2, 3)) > 0).nonzero()
         answers = margins.new_full((batch, slots, tokens, 2), IMPOSSIBLE)
         if torch.compiler.is_exporting():
             # A graph has no loop. A spare pair keeps the pass from being empty.

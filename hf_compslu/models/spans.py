@@ -33,6 +33,18 @@ def boundary_log_probs(log_probs: Tensor, starts: Tensor, ends: Tensor) -> Tenso
     return scores.masked_fill(~(starts[:, :, None] & ends[:, None, :] & ordered(starts)), IMPOSSIBLE)
 
 
+def matched_spans(matches: Tensor, starts: Tensor) -> Tensor:
+    """(batch, slots, first, last): 1 where a span's units are those of a match, or of a chain of overlapping ones.
+
+    `matches` (batch, tokens, slots, 3) mark the first token of each unit that begins, continues or ends one.
+    """
+    begins, goes_on, ends = matches.permute(3, 0, 2, 1).unbind()
+    unit = starts.cumsum(1)
+    ends = ends @ (unit[:, :, None] == unit[:, None, :]).to(ends.dtype)
+    breaks = (starts[:, None] - goes_on).cumsum(2)
+    return begins[..., :, None] * ends[..., None, :] * (breaks[..., :, None] == breaks[..., None, :])
+
+
 def best_of_covering(scores: Tensor) -> Tensor:
     """(batch, first, last) to (batch, tokens): the best score among the spans that cover each token."""
     return _covering(scores.masked_fill(~ordered(scores), IMPOSSIBLE)).amax(1)

@@ -1,11 +1,13 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from hf_compslu.models.crf import IMPOSSIBLE
-from hf_compslu.models.spans import boundary_log_probs, spans_to_tags
+from hf_compslu.models.spans import boundary_log_probs, matched_spans, spans_to_tags
 from hf_compslu.parsing.decoding import decode_spans
+from hf_compslu.parsing.lexicon import Match, match_features
 
 
 def best_first(margins):
@@ -35,3 +37,12 @@ def test_a_span_is_as_likely_as_its_tags_and_its_not_going_on():
     [scores] = boundary_log_probs(chances.log(), starts, ends)
     possible = {tuple(cell): math.exp(scores[tuple(cell)]) for cell in (scores > IMPOSSIBLE).nonzero().tolist()}
     assert possible == pytest.approx({(1, 2): 0.8 * 0.3, (1, 3): 0.8 * 0.7, (3, 3): 0.2}, abs=1e-6)
+
+
+def test_a_span_is_matched_only_if_it_is_a_whole_match_of_that_slot():
+    # Between the special tokens are four units, at tokens 1-2, 3, 4-5 and 6.
+    text = SimpleNamespace(ids=range(8), firsts=[1, 3, 4, 6])
+    starts, ends = torch.tensor([[0, 1, 0, 1, 1, 0, 1, 0]]), torch.tensor([[0, 0, 1, 1, 0, 1, 1, 0]])
+    matches = match_features([text], [[Match(0, 0, 1), Match(0, 1, 3), Match(1, 1, 4)]], 2)
+    [matched] = matched_spans(torch.from_numpy(matches), starts.float()) * ends
+    assert matched.nonzero().tolist() == [[0, 1, 2], [0, 3, 5], [1, 3, 6]]
