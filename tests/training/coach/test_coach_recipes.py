@@ -1,6 +1,7 @@
 """One suite over every Coach recipe, on a tiny random encoder."""
 
 import json
+import math
 import subprocess
 import sys
 from itertools import product
@@ -12,6 +13,7 @@ from transformers import AutoModel, AutoTokenizer, pipeline
 
 import hf_compslu
 from hf_compslu import CoachModel, CompSLUError, Parser, Slot, Utterance
+from hf_compslu.models import coach_encoder
 
 RECIPES = ["coach_encoder", "coach", "coach_tr", "ct", "rzt", "bilstm_crf"]
 NEW = {"intents": {"order": ["dish", "day"]}, "slots": {"dish": {"description": "food", "values": ["rice"]}}}
@@ -108,6 +110,16 @@ def test_questions_that_are_read_once_score_as_if_read_with_each_text(folder_of)
     once = scorer.engine.run(inputs)["slot_logits"][real]
     assert len(inputs.pop("known_slots")) == 2
     assert once == pytest.approx(scorer.engine.run(inputs)["slot_logits"][real], abs=1e-3)
+
+
+def test_a_known_value_gains_by_the_log_of_its_subwords(folder_of, monkeypatch):
+    scorer = Parser.load(folder_of("coach_encoder")).scorer
+    text = scorer.encoder.encode("fly to Cape Town today")
+    with_bonus = scorer.score([text], ["travel"]).tags
+    monkeypatch.setattr(coach_encoder, "_MATCH_BONUS", 0.0)
+    gains = with_bonus.max(1) - scorer.score([text], ["travel"]).tags.max(1)
+    city, day = 6 * math.log(text.firsts[4] - text.firsts[2]), 6 * math.log(len(text.ids) - 1 - text.firsts[4])
+    assert gains == pytest.approx([0, 0, city, city, day], abs=1e-3)
 
 
 def test_an_intent_without_slots_has_none(folder):
