@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -13,16 +12,21 @@ from .recurrent import BiLSTM, WordVectors, is_word
 class ConceptTagger(nn.Module):
     """Tags an utterance once for each slot, with a second BiLSTM that also reads the slot's description.
 
-    As `rzt` it also reads, at each word, the slot's example values weighted by attention.
+    As `rzt` it also reads, at each word, the slot's example values weighted by attention. Its inputs are projected
+    and summed, not concatenated: each is then projected once, where that BiLSTM would do it for every pair.
     """
 
     def __init__(self, config: Any, input_size: int) -> None:
         super().__init__()
         size = 2 * config.hidden_size
         self.bilstm = BiLSTM(input_size, config.hidden_size, dropout=config.dropout)
-        self.value_query = nn.Linear(size, input_size, bias=False) if config.system == "rzt" else None
-        slot_size = input_size if self.value_query is None else 2 * input_size
-        self.slot_bilstm = BiLSTM(size + slot_size, config.hidden_size, dropout=config.dropout)
+        self.dropout = nn.Dropout(config.dropout)
+        self.from_states = nn.Linear(size, config.hidden_size)
+        self.from_descriptions = nn.Linear(input_size, config.hidden_size, bias=False)
+        if config.system == "rzt":
+            self.from_values = nn.Linear(input_size, config.hidden_size, bias=False)
+            self.value_query = nn.Linear(size, config.hidden_size, bias=False)
+        self.slot_bilstm = BiLSTM(config.hidden_size, config.hidden_size)
         self.boundaries = nn.Linear(size, 3)
 
     def forward(
@@ -36,14 +40,16 @@ class ConceptTagger(nn.Module):
     ) -> dict[str, Tensor]:
         real = is_word(words)
         rows, slots = candidates.nonzero().unbind(1)
-        states = self.bilstm(embed(words), real)[rows]
-        parts = [states, embed(descriptions).sum(1)[slots, None].expand(-1, words.size(1), -1)]
-        if self.value_query is not None and values is not None:
-            examples = embed(values).sum(2)[slots]  # (pairs, values, size); zeros for a value that is missing
+        states = self.dropout(self.bilstm(embed(words), real))
+        described = self.from_descriptions(self.dropout(embed(descriptions).sum(1)))
+        paired = self.from_states(states).index_select(0, rows) + described[slots, None]
+        if values is not None:
+            # (pairs, values, size); zeros for a value that is missing
+            examples = self.from_values(self.dropout(embed(values).sum(2)))[slots]
+            attention = self.value_query(states).index_select(0, rows) @ examples.transpose(1, 2)
             missing = ~is_word(values)[slots, None, :, 0]
-            attention = (self.value_query(states) @ examples.transpose(1, 2)).masked_fill(missing, IMPOSSIBLE)
-            parts.append(attention.softmax(2) @ examples)
-        logits = self.boundaries(self.slot_bilstm(torch.cat(parts, 2), real[rows])).float()
+            paired = paired + attention.masked_fill(missing, IMPOSSIBLE).softmax(2) @ examples
+        logits = self.boundaries(self.slot_bilstm(paired, real[rows])).float()
         by_slot = logits.new_zeros(*candidates.shape, words.size(1), 3).index_put((rows, slots), logits).transpose(1, 2)
         if tags is not None:
             return {"boundary_logits": by_slot}

@@ -7,7 +7,7 @@ from torch.nn import functional as F
 from .crf import IMPOSSIBLE, reverse
 
 # Many rows are read in a few groups of like length, which leaves out most of their padding.
-_FEWEST_IN_A_GROUP = 32
+_FEWEST_IN_A_GROUP = 16
 _MOST_GROUPS = 4
 
 
