@@ -81,8 +81,6 @@ def evaluate(
     if model and Path(model).is_file() and not is_predictions_file(model):
         raise CompSLUError(f"{model} is neither a model nor JSON predictions; the model comes first, and then the data")
     if report:
-        from hf_compslu.evaluation.report import render_report
-
         check_free(report, overwrite=overwrite)
 
     corpus = load(data, "train" if cross_validate else "test")
@@ -101,6 +99,8 @@ def evaluate(
     else:
         print_summary(summary)
     if report:
+        from hf_compslu.evaluation.report import render_report
+
         with staged(report, overwrite=overwrite) as path:
             path.write_text(render_report(evaluation, other, ", ".join(data)), encoding="utf-8", errors="replace")
         print(f"Wrote {report}", file=sys.stderr)

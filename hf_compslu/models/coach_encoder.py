@@ -162,7 +162,7 @@ class CoarseToFineReader(nn.Module):
         span_boundaries = boundary_log_probs(boundaries, reading.unit_starts, reading.unit_ends)
         margins = _BOUNDARY_WEIGHT * span_boundaries[:, None] + _TYPE_WEIGHT * span_types.log_softmax(1)
         margins = margins + _LENGTH_BONUS * lengths.log() - _THRESHOLD
-        subwords = span_sums(torch.ones_like(starts)).clamp(min=1)[:, None]
+        subwords = span_sums(torch.ones_like(starts[:1])).clamp(min=1)[:, None]
         margins = margins + _MATCH_BONUS * subwords.log() * matched_spans(reading.value_matches, starts)
 
         tags = boundaries[:, :, None, 1:] + types.log_softmax(2)[..., None]

@@ -27,6 +27,7 @@ class Recipe:
     encoder: str = SMALL_ENCODER
     encoder_layers: int | None = 6  # of that encoder alone; None keeps them all
     steps: Callable[[int], int] = _steps_by_size  # from the number of examples
+    fills_unseen_slots: bool = False
 
 
 _JOINT = "hf_compslu.training.joint:JointObjective"
@@ -71,10 +72,11 @@ _COACH_ENCODER = Recipe(
     encoder="deepset/tinyroberta-squad2",
     encoder_layers=None,
     steps=lambda examples: round(48 + 3 * examples**0.5),
+    fills_unseen_slots=True,
 )
 
 
-def _liu(**settings: Any) -> Recipe:
+def _liu(fills_unseen_slots: bool = True, **settings: Any) -> Recipe:
     """A system of Liu et al. (2020). Its encoder lends only its table of word embeddings."""
     shared = {
         "per_device_train_batch_size": 32,
@@ -89,6 +91,7 @@ def _liu(**settings: Any) -> Recipe:
         encoder="sentence-transformers/all-MiniLM-L6-v2",
         encoder_layers=None,
         steps=lambda examples: round(200 + 5 * examples**0.5),
+        fills_unseen_slots=fills_unseen_slots,
     )
 
 
@@ -103,7 +106,7 @@ RECIPES = {
     "coach_tr": _liu(entity_encoder="bilstm", template_weight=1.0, template_warmup=0.3),
     "ct": _liu(),
     "rzt": _liu(),
-    "bilstm_crf": _liu(),
+    "bilstm_crf": _liu(fills_unseen_slots=False),
 }
 
 

@@ -49,11 +49,11 @@ def train(
             raise CompSLUError(f"{from_model} is an export; training goes on from a checkpoint")
         recipe = recipe or stored.read_config(folder).get("recipe")
     recipe = recipe or "default"
-    find_recipe(recipe)
+    fills_unseen_slots = find_recipe(recipe).fills_unseen_slots
     additions = Schema() if schema is None else as_schema(schema)
     corpus = load(data, "train")
     corpus = replace(corpus, schema=corpus.schema.merged(additions))
-    _review(corpus)
+    _review(corpus, fills_unseen_slots)
 
     # Imported this late so that a mistake above is reported at once.
     from hf_compslu.training.arguments import CompSLUTrainingArguments
@@ -69,9 +69,11 @@ def train(
     return Parser.from_model(trainer.model, trainer.processing_class)
 
 
-def _review(corpus: Corpus) -> None:
+def _review(corpus: Corpus, fills_unseen_slots: bool) -> None:
     """Show what is doubtful in the data, and stop at what is wrong."""
     findings = check(corpus)
+    if fills_unseen_slots:  # Such a model has a use for a slot or a domain that no example shows.
+        findings = [finding for finding in findings if finding.locations or not finding.kind.startswith("thin-")]
     # Of the notes, only the readers' are shown: they say what was left out.
     read = set(corpus.findings)
     print_findings(finding for finding in findings if finding.severity != "note" or finding in read)

@@ -122,6 +122,28 @@ def test_a_known_value_gains_by_the_log_of_its_subwords(folder_of, monkeypatch):
     assert gains == pytest.approx([0, 0, city, city, day], abs=1e-3)
 
 
+def test_only_slots_that_lead_on_a_likely_span_are_asked(folder_of):
+    scorer = Parser.load(folder_of("coach_encoder")).scorer
+    inputs = scorer.inputs([scorer.encoder.encode("fly to Oslo")] * 2)
+    tensors = {name: torch.as_tensor(array) for name, array in inputs.items()}
+    tensors |= {"unit_starts": tensors["unit_starts"].bool(), "candidates": torch.ones(2, 3, dtype=torch.bool)}
+    reading = coach_encoder.Reading(**tensors)
+    tokens = reading.input_ids.size(1)
+    margins = torch.zeros(2, 3, tokens, tokens)
+    margins[0, :, 1, 1] = torch.tensor([5.0, 4.6, 4.4])  # the leader, one close behind, and one too far behind
+    margins[1, :, 1, 1] = torch.tensor([9.0, 2.0, 2.0])
+    margins[1, 1, 2, 2], margins[1, 2, 3, 3] = 2.7, 2.5  # Each leads elsewhere, but the second on an unlikely span.
+    model = scorer.engine.model
+    answers = model.reader._answers(model.encoder, reading, margins, pack=True)
+    assert (answers.amax((2, 3)) > -100).tolist() == [[True, True, False], [True, True, False]]
+
+
+@pytest.mark.parametrize(("recipe", "warns"), [("coach_encoder", False), ("bilstm_crf", True)])
+def test_a_slot_without_examples_is_a_fault_only_if_the_model_needs_them(tiny_encoder, tmp_path, capsys, recipe, warns):
+    hf_compslu.train(EXAMPLES, tmp_path / "out", recipe=recipe, encoder=tiny_encoder, schema=NEW, max_steps=1)
+    assert ("'dish' has 0 examples" in capsys.readouterr().err) == warns
+
+
 def test_an_intent_without_slots_has_none(folder):
     parser = Parser.load(folder, schema={"intents": {"greet": [], "music": ["artist"]}})
     assert parser.parse(TEXTS[-1], intent="greet")["slots"] == []
