@@ -16,6 +16,8 @@ _PACKABLE = {"bert", "camembert", "distilbert", "electra", "modernbert", "robert
 TAKE_SCORE_BIAS = ("bert", "camembert", "electra", "roberta", "xlm-roberta")
 # A CPU compiles a bfloat16 kernel for each new shape, so training keeps to a few widths.
 _WIDTH_STEP = 16
+# Every token's, where positions are relative. At the first, a pretrained encoder takes them all for its opening token.
+_ORDINARY_POSITION = 8
 
 
 def build_encoder(config: PreTrainedConfig) -> PreTrainedModel:
@@ -85,7 +87,7 @@ def run_encoder(
 
     options: dict[str, Any] = {"output_hidden_states": with_previous_layer}
     if relative_positions is not None:
-        inputs["position_ids"] = input_ids.new_full(inputs["inputs_embeds"].shape[:2], _first_position(encoder.config))
+        inputs["position_ids"] = input_ids.new_full(inputs["inputs_embeds"].shape[:2], _ORDINARY_POSITION)
         options["score_bias"] = relative_positions
     elif last_layer_bias is not None:
         bias = (last_layer_bias if packing is None else packing.pack_pairs(last_layer_bias))[:, None]

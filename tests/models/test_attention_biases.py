@@ -2,9 +2,12 @@ import itertools
 
 import pytest
 import torch
+from transformers import AutoTokenizer
 
 from hf_compslu import CompSLUModel
 from hf_compslu.models.attention_biases import RelativePositions
+from hf_compslu.models.backbone import run_encoder
+from hf_compslu.training.recipes import SMALL_ENCODER
 
 SCHEMA = {"intents": {"fly": [], "cancel": []}, "slots": {"city": {}}}
 LENGTHS = torch.tensor([9, 4, 3, 5])
@@ -37,6 +40,15 @@ def test_relative_positions_replace_the_absolute_ones(make_encoder, model_type):
     assert not torch.allclose(model(ids).slot_logits, model(ids.flip(1)).slot_logits.flip(1), atol=1e-3)
     model.relative_positions.vectors.data.zero_()
     torch.testing.assert_close(model(ids).slot_logits, model(ids.flip(1)).slot_logits.flip(1))
+
+
+def test_a_pretrained_encoder_still_tells_words_apart_without_its_positions():
+    model = CompSLUModel.from_encoder(SMALL_ENCODER, SCHEMA, layers=6, relative_positions=True).eval()
+    text = AutoTokenizer.from_pretrained(SMALL_ENCODER)("take me to the station tomorrow", return_tensors="pt")
+    states, _ = run_encoder(
+        model.encoder, text.input_ids, text.attention_mask, relative_positions=model.relative_positions
+    )
+    assert torch.corrcoef(states[0, 1:-1]).mean() < 0.8
 
 
 def test_the_tree_weights_the_last_layer_alone(tiny_encoder):
