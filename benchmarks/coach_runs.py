@@ -27,7 +27,7 @@ SYSTEMS: dict[str, dict[str, Any]] = {
 SHOTS = {"names": 0, "values": 0, "20shot": 20, "50shot": 50}
 # The paper's systems go on from their zero-shot run for a few steps, in which this share of the rows are shots.
 FEW_SHOT_STEPS, SHARE_OF_SHOTS = 120, 0.4
-CHECKS = 4
+CHECKS = 8
 
 
 class Run(NamedTuple):

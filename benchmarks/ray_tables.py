@@ -17,6 +17,8 @@ PAPER_SIZES = {
     "head_learning_rate": 5e-5,
     "freeze_word_embeddings": False,
 }
+# Where the validation scores of bert_slu level off.
+STEPS = dict(zip(SPLITS, (400, 400, 800, 800), strict=True)) | {"atis_pool": 1000, "snips_pool": 1000}
 FULL = "bert_slu on all the data"
 # Slot F1 and intent accuracy, in the order of SPLITS.
 TABLE_1 = {
@@ -120,8 +122,9 @@ def main() -> None:
     arguments.add_argument("--figure", type=Path, help="where to draw the pair of attention maps")
     options = arguments.parse_args()
     store = Store(options.results / ("joint_paper_sizes" if options.paper_sizes else "joint"))
+    sizes = PAPER_SIZES if options.paper_sizes else {}
     if not options.print:
-        store.finish(RUNS, lambda run: execute(run, store, PAPER_SIZES if options.paper_sizes else {}), options.threads)
+        store.finish(RUNS, lambda run: execute(run, store, {"max_steps": STEPS[run.data]} | sizes), options.threads)
     for metric in METRICS:
         print_table_1(store, metric)
     print_table_2(store)

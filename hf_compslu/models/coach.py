@@ -112,7 +112,7 @@ class CoachModel(SLUPreTrainedModel):
             for weight in module.parameters():
                 init.uniform_(weight, -bound, bound)
         elif isinstance(module, WordVectors):
-            init.normal_(module.ngrams.weight)
+            init.normal_(module.ngrams.weight, std=1.5)
         elif isinstance(module, CRF):
             init.zeros_(module.transitions)
         elif isinstance(module, CoarseToFineReader):

@@ -78,9 +78,11 @@ _COACH_ENCODER = Recipe(
 
 def _liu(fills_unseen_slots: bool = True, **settings: Any) -> Recipe:
     """A system of Liu et al. (2020). Its encoder lends only its table of word embeddings."""
+    # Coach learns its types far more slowly than the baselines learn their tags.
+    growth = 13 if "entity_encoder" in settings else 5
     shared = {
         "per_device_train_batch_size": 32,
-        "learning_rate": 2e-3,
+        "learning_rate": 4e-3,
         "warmup_steps": 0.05,
         "weight_decay": 0.0,
         "freeze_word_embeddings": True,
@@ -90,7 +92,7 @@ def _liu(fills_unseen_slots: bool = True, **settings: Any) -> Recipe:
         shared | settings,
         encoder="sentence-transformers/all-MiniLM-L6-v2",
         encoder_layers=None,
-        steps=lambda examples: round(200 + 5 * examples**0.5),
+        steps=lambda examples: round(200 + growth * examples**0.5),
         fills_unseen_slots=fills_unseen_slots,
     )
 

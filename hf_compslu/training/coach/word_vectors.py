@@ -17,8 +17,8 @@ from hf_compslu.models.backbone import load_encoder
 MAX_WORDS = 200_000
 # No unit holds a space, so this is no word of a text.
 _UNKNOWN = "<unknown word>"
-# About the length of a fastText vector, for which the paper's learning rate was chosen.
-_ROW_LENGTH = 4.0
+# Shorter vectors barely move the gates of a new LSTM, which then learns slowly.
+_ROW_LENGTH = 12.0
 
 
 def is_vec_file(source: str) -> bool:
