@@ -17,7 +17,7 @@ PAPER_SIZES = {
     "head_learning_rate": 5e-5,
     "freeze_word_embeddings": False,
 }
-# Where the validation scores of bert_slu level off.
+# Fewer than the recipes would take, so that all the runs fit in a few core-hours.
 STEPS = dict(zip(SPLITS, (400, 400, 800, 800), strict=True)) | {"atis_pool": 1000, "snips_pool": 1000}
 FULL = "bert_slu on all the data"
 # Slot F1 and intent accuracy, in the order of SPLITS.
