@@ -5,9 +5,10 @@ python benchmarks/ray_tables.py --paper-sizes            # BERT-base for 5,000 s
 """
 
 from pathlib import Path
+from statistics import mean, stdev
 
 from joint_runs import ATTENDED_TEXT, BERT, SEEDS, SPLITS, Run, execute
-from scipy.stats import ttest_ind
+from scipy.stats import ttest_ind_from_stats
 from stored_runs import NOT_RUN, Store, beside, command, print_table, summary
 
 PAPER_SIZES = {
@@ -63,7 +64,8 @@ def print_table_1(store: Store, metric: str) -> None:
         samples = [figures(store, data, system, metric) for system in COMPARED]
         if min(map(len, samples)) < 2 or all(len(set(sample)) == 1 for sample in samples):
             return NOT_RUN
-        return f"{ttest_ind(*samples, equal_var=False).pvalue:.3f}"
+        first, second = ((mean(sample), stdev(sample), len(sample)) for sample in samples)
+        return f"{ttest_ind_from_stats(*first, *second, equal_var=False).pvalue:.3f}"
 
     rows = []
     for system in (*TABLE_1, "default"):
