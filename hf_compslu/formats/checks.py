@@ -28,8 +28,11 @@ Groups = dict[str, list[Utterance]]
 
 
 @paused_collector()
-def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
-    """The findings of the readers and of the checks, worst first. `test` is data that is held out from `corpus`."""
+def check(corpus: Corpus, test: Corpus | None = None, *, zero_shot: bool = False) -> list[Finding]:
+    """The findings of the readers and of the checks, worst first. `test` is data that is held out from `corpus`.
+
+    A `zero_shot` model has a use for a declared intent or slot that no example shows.
+    """
     texts, (intents, slots) = _by_text(corpus.utterances), _by_label(corpus.utterances)
     findings = [
         *corpus.findings,
@@ -38,8 +41,8 @@ def check(corpus: Corpus, test: Corpus | None = None) -> list[Finding]:
         *_duplicates(texts),
         *_similar("intent", intents),
         *_similar("slot", slots),
-        *_thin("intent", intents, corpus.schema.intents, MIN_INTENT_EXAMPLES),
-        *_thin("slot", slots, corpus.schema.slots, MIN_SLOT_EXAMPLES),
+        *_thin("intent", intents, intents if zero_shot else corpus.schema.intents, MIN_INTENT_EXAMPLES),
+        *_thin("slot", slots, slots if zero_shot else corpus.schema.slots, MIN_SLOT_EXAMPLES),
         *_values(corpus.schema, slots),
     ]
     if intents:

@@ -12,8 +12,8 @@ from .recurrent import BiLSTM, WordVectors, is_word
 class ConceptTagger(nn.Module):
     """Tags an utterance once for each slot, with a second BiLSTM that also reads the slot's description.
 
-    As `rzt` it also reads, at each word, the slot's example values weighted by attention. Its inputs are projected
-    and summed, not concatenated: each is then projected once, where that BiLSTM would do it for every pair.
+    As `rzt` it also reads, at each word, the slot's example values weighted by attention. The second BiLSTM's inputs
+    are projected and summed, not concatenated, so each is projected once and not for every utterance and slot.
     """
 
     def __init__(self, config: Any, input_size: int) -> None:

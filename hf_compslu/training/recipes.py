@@ -76,10 +76,8 @@ _COACH_ENCODER = Recipe(
 )
 
 
-def _liu(fills_unseen_slots: bool = True, **settings: Any) -> Recipe:
+def _liu(step_growth: int, fills_unseen_slots: bool = True, **settings: Any) -> Recipe:
     """A system of Liu et al. (2020). Its encoder lends only its table of word embeddings."""
-    # Coach learns its types far more slowly than the baselines learn their tags.
-    growth = 13 if "entity_encoder" in settings else 5
     shared = {
         "per_device_train_batch_size": 32,
         "learning_rate": 4e-3,
@@ -92,7 +90,7 @@ def _liu(fills_unseen_slots: bool = True, **settings: Any) -> Recipe:
         shared | settings,
         encoder="sentence-transformers/all-MiniLM-L6-v2",
         encoder_layers=None,
-        steps=lambda examples: round(200 + growth * examples**0.5),
+        steps=lambda examples: round(200 + step_growth * examples**0.5),
         fills_unseen_slots=fills_unseen_slots,
     )
 
@@ -104,11 +102,12 @@ RECIPES = {
     "bert_slu_parse_tree": Recipe(_JOINT, _BERT_SLU | {"dependency_parser": "en_core_web_sm"}),
     "comp_slu": Recipe(_JOINT, _COMP_SLU),
     "coach_encoder": _COACH_ENCODER,
-    "coach": _liu(entity_encoder="bilstm", template_weight=0.0, template_warmup=0.3),
-    "coach_tr": _liu(entity_encoder="bilstm", template_weight=1.0, template_warmup=0.3),
-    "ct": _liu(),
-    "rzt": _liu(),
-    "bilstm_crf": _liu(fills_unseen_slots=False),
+    # Coach learns its types far more slowly than the baselines learn their tags.
+    "coach": _liu(step_growth=13, entity_encoder="bilstm", template_weight=0.0, template_warmup=0.3),
+    "coach_tr": _liu(step_growth=13, entity_encoder="bilstm", template_weight=1.0, template_warmup=0.3),
+    "ct": _liu(step_growth=5),
+    "rzt": _liu(step_growth=5),
+    "bilstm_crf": _liu(step_growth=5, fills_unseen_slots=False),
 }
 
 

@@ -71,9 +71,7 @@ def train(
 
 def _review(corpus: Corpus, fills_unseen_slots: bool) -> None:
     """Show what is doubtful in the data, and stop at what is wrong."""
-    findings = check(corpus)
-    if fills_unseen_slots:  # Such a model has a use for a slot or a domain that no example shows.
-        findings = [finding for finding in findings if finding.locations or not finding.kind.startswith("thin-")]
+    findings = check(corpus, zero_shot=fills_unseen_slots)
     # Of the notes, only the readers' are shown: they say what was left out.
     read = set(corpus.findings)
     print_findings(finding for finding in findings if finding.severity != "note" or finding in read)

@@ -1,6 +1,7 @@
 import pytest
 
-from hf_compslu import formats
+from hf_compslu import Schema, Slot, Utterance, formats
+from hf_compslu.core.corpus import Corpus
 from hf_compslu.formats.similar_names import similar_names
 from tests.formats.helpers import found, lines, rasa, write
 
@@ -58,6 +59,17 @@ def test_thin_intents_and_slots():
         ("the intent 'stay' has 4 examples", [6]),
         ("the slot 'y' has 2 examples", [4]),
     ]
+
+
+def test_a_zero_shot_model_needs_no_example_of_a_label_but_one_is_still_few():
+    schema = Schema.from_dict({"intents": {"go": ["city"], "order": ["dish"]}})
+    corpus = Corpus([Utterance("to Oslo", "go", (Slot("city", 3, 7),))], schema)
+
+    def thin(zero_shot):
+        return {finding.message.split("'")[1] for finding in formats.check(corpus, zero_shot=zero_shot)}
+
+    assert thin(zero_shot=False) == {"go", "city", "order", "dish"}
+    assert thin(zero_shot=True) == {"go", "city"}
 
 
 def test_against_held_out_data():
