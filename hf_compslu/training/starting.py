@@ -26,6 +26,20 @@ def start_from(
     tokenizer: PreTrainedTokenizerBase | None,
 ) -> tuple[PreTrainedModel, PreTrainedTokenizerBase]:
     """`source` is an encoder or a checkpoint. Without a `tokenizer`, its own is loaded."""
+    with _loading(source):
+        tokenizer = objective.load_tokenizer(source) if tokenizer is None else tokenizer
+        return objective.build_model(source, tokenizer, corpus, args), tokenizer
+
+
+def tokenizer_of(model: PreTrainedModel, objective: type[Objective]) -> PreTrainedTokenizerBase:
+    if not (source := model.name_or_path or model.config.base_model):
+        raise CompSLUError("pass the model's tokenizer as processing_class")
+    with _loading(source):
+        return objective.load_tokenizer(source)
+
+
+@contextmanager
+def _loading(source: str) -> Iterator[None]:
     # transformers would take a mistyped path for a malformed Hub id.
     if source.startswith((".", os.sep)) and not Path(source).exists():
         raise CompSLUError(f"cannot load {source}: no such file or folder")
@@ -33,8 +47,7 @@ def start_from(
         raise CompSLUError(f"cannot load {source}: it has no {CONFIG_FILE}")
     try:
         with without_progress_bars(), _cache_alone_if_offline(source):
-            tokenizer = objective.load_tokenizer(source) if tokenizer is None else tokenizer
-            return objective.build_model(source, tokenizer, corpus, args), tokenizer
+            yield
     except CompSLUError:
         raise
     except (OSError, SafetensorError, ValueError) as error:

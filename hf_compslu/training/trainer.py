@@ -43,7 +43,7 @@ from hf_compslu.training.objective import Objective
 from hf_compslu.training.optimizing import spread_learning_rates
 from hf_compslu.training.progress import ProgressBar
 from hf_compslu.training.recipes import find_recipe
-from hf_compslu.training.starting import start_from
+from hf_compslu.training.starting import start_from, tokenizer_of
 
 
 class _AfterStep(TrainerCallback):
@@ -92,9 +92,7 @@ class CompSLUTrainer(Trainer):
             set_seed(args.seed)
             model, tokenizer = start_from(source, objective_class, corpus, args, tokenizer)
         elif tokenizer is None:
-            if not (source := model.name_or_path or model.config.base_model):
-                raise CompSLUError("pass the model's tokenizer as processing_class")
-            tokenizer = objective_class.load_tokenizer(source)
+            tokenizer = tokenizer_of(model, objective_class)
         for name in ("pad_token_id", "bos_token_id", "eos_token_id"):  # Or else the base class does it, and warns.
             setattr(model.config, name, getattr(tokenizer, name))
         self.corpus = corpus

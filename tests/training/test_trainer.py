@@ -139,6 +139,16 @@ def test_labels_stay_text_in_the_card(tiny_encoder, tmp_path):
     assert "- `` ` <img src=x>{{ 1 + 1 }} ``\n" in (tmp_path / "README.md").read_text()
 
 
+def test_a_loaded_model_brings_its_tokenizer_unless_its_folder_has_gone(make_trainer, tmp_path):
+    first = make_trainer()
+    first.save_model()
+    model, args = AutoModel.from_pretrained(tmp_path / "out"), CompSLUTrainingArguments(str(tmp_path / "again"))
+    assert CompSLUTrainer(model, args).processing_class.get_vocab() == first.processing_class.get_vocab()
+    (tmp_path / "out").rename(tmp_path / "moved")
+    with pytest.raises(CompSLUError, match="out: no such file or folder"):
+        CompSLUTrainer(model, args)
+
+
 def test_a_model_is_replaced_only_on_request(make_trainer):
     make_trainer(max_steps=1).train()
     with pytest.raises(CompSLUError, match="already holds a model"):
