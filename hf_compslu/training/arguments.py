@@ -81,3 +81,8 @@ class CompSLUTrainingArguments(TrainingArguments):
             # The Trainer casts the training step itself. accelerate would cast the model for good, and scores measured
             # in training would then differ from those of the saved model.
             self.mixed_precision = "no"
+
+    @property
+    def n_gpu(self) -> int:
+        """One for each process. `DataParallel` would split Coach's slots among the GPUs as if they were rows."""
+        return min(super().n_gpu, 1)

@@ -97,6 +97,13 @@ def test_two_processes_agree_with_one_large_batch(make_trainer, run_slu, sample,
     assert "train_loss" in json.loads((tmp_path / "two" / "train_results.json").read_text())
 
 
+def test_a_process_uses_one_of_several_gpus(make_trainer):
+    trainer = make_trainer()
+    trainer.args._n_gpu = 4  # as transformers counts them
+    assert trainer._wrap_model(trainer.model) is trainer.model
+    assert trainer.args.train_batch_size == trainer.args.per_device_train_batch_size
+
+
 def test_the_logged_terms_add_up_to_equation_4(make_trainer):
     trainer = make_trainer(recipe="comp_slu", slot_weight=2)
     trainer.train()
