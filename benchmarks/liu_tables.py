@@ -71,6 +71,8 @@ RUNS = [
         for setting in NER_SETTINGS
     ),
 ]
+# Few-shot runs come last, or a second copy of the command would only wait for the model that they go on from.
+RUNS.sort(key=lambda run: SHOTS[run.setting])
 
 
 def print_tables(store: Store) -> None:
