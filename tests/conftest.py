@@ -9,6 +9,8 @@ import hf_compslu
 from hf_compslu.cli.app import main
 
 SAMPLE = Path(__file__).parents[1] / "examples" / "assistant"
+# Tests feed models with CPU tensors, and compare runs bit for bit.
+os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
 
 
 @pytest.fixture
